@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Functions that install what is missing, saying so first. Sourced by bazelw and the scripts in this folder.
+
+tool_cache="${TPE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tpe}"
+
+say() { echo "tpe: $*" >&2; }
+
+give_up() {
+  say "$@"
+  exit 1
+}
+
+# install_debian PACKAGE...
+install_debian() {
+  command -v dpkg-query >/dev/null ||
+    give_up "the checks need Debian's packages: $*. Use a Debian 12 container, or build just the library with CMake."
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ "$(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null)" == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  local by_hand="as root, run: apt-get install ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || give_up "packages are missing and there is no sudo; $by_hand"
+    as_root=(sudo)
+  fi
+  say "installing Debian packages: ${missing[*]}"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=240)
+  "${apt[@]}" update >&2 || say "apt-get update failed; trying with the package lists as they are"
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 || give_up "that failed; $by_hand"
+}
+
+# conda_prefix NAME[=VERSION]: prints the folder where that conda-forge package is installed.
+conda_prefix() {
+  local prefix="$tool_cache/${1/=/-}" installer
+  if [[ ! -e "$prefix/.complete" ]]; then
+    installer="$(command -v micromamba || command -v mamba || command -v conda)" ||
+      give_up "$1 is needed. Install it, or install micromamba or conda so that it can come from conda-forge."
+    say "installing $1 from conda-forge into $prefix"
+    rm -rf "$prefix"
+    "$installer" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1" >&2 ||
+      give_up "could not install $1 from conda-forge"
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix"
+}

@@ -1,0 +1,54 @@
+#include "model/step.h"
+
+namespace tpe::model {
+namespace {
+
+using enum Property;
+
+// Whether a caller that is still inside this operation has anything left to wait for.
+bool must_wait(const State& s, Operation operation) {
+  switch (operation) {
+    case Operation::await_room:
+      return s.run_state == RunState::running && s.queue_is_full() && s.count() >= s.config.sizes.maximum &&
+             s.workers_in(Phase::idle) == 0;
+    case Operation::await_idle: return !s.is_idle();
+    case Operation::await_termination: return s.run_state != RunState::terminated;
+    case Operation::close: return s.workers_in(Phase::running) > 0;
+    default: return false;
+  }
+}
+
+}  // namespace
+
+Verdict obligations(const State& s, Rest rest) {
+  Verdict v;
+  const int idle = s.workers_in(Phase::idle);
+  const int running = s.workers_in(Phase::running);
+
+  v.require(std::cmp_equal(s.workers.size(), idle + running), count_matches_workers,
+            "at rest, every worker is counted, registered, and idle or running");
+  if (s.run_state >= RunState::stop) {
+    v.require(s.queue.empty(), stop_drains_the_queue, "at rest from STOP on, the queue is empty");
+    v.require(s.all_running_are_interrupted(), interrupted_after_stop, "at rest in STOP, every task is interrupted");
+  }
+  if (!s.queue.empty()) {
+    v.require(idle == 0, no_stranded_task, "at rest, no worker is idle beside a queued task");
+    v.require(running > 0 || s.out_of_threads, no_stranded_task,
+              "at rest, a queued task has a worker unless no thread could be started");
+  }
+  if (s.run_state >= RunState::shutdown && s.is_idle()) {
+    v.require(s.run_state == RunState::terminated, shutdown_terminates,
+              "at rest, a pool that is shut down and has no work is TERMINATED");
+  }
+  if (idle > 0) {
+    const int limit = rest == Rest::final ? s.config.sizes.kept_when_idle() : s.config.sizes.maximum;
+    v.require(s.count() <= limit, pool_follows_settings,
+              "at rest, no worker idles above the maximum, nor above core once its time-out has fired");
+  }
+  for (const Call& call : s.calls) {
+    v.require(must_wait(s, call.operation), waiter_is_woken, "at rest, a call is open only if it has cause to wait");
+  }
+  return v;
+}
+
+}  // namespace tpe::model

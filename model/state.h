@@ -1,0 +1,98 @@
+// What the model knows of a pool. It has no threads, clock or program counters, and the count is derived.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "model/event.h"
+
+namespace tpe::model {
+
+inline constexpr int unlimited = std::numeric_limits<int>::max();
+
+enum class Order { fifo, lifo, priority, any };
+
+struct Config {
+  Sizes sizes{};
+  Order order = Order::fifo;
+  int capacity = unlimited;  // 0 is a synchronous queue
+};
+
+struct Range {
+  int least = std::numeric_limits<int>::max();
+  int most = 0;
+};
+
+// What has held at some moment since a call, or a worker's search for a task, began. An executor reads the queue and
+// the sizes without holding ctl still, so guards on those ask what it may have seen, not what is so.
+struct Seen {
+  Range count, core, maximum, kept_when_idle;
+  bool running = false;
+  bool queue_full = false;
+  bool queued_in_shutdown = false;
+  bool empty_in_shutdown = false;
+  bool empty_as_last_worker = false;
+  bool idle = false;
+};
+
+// All but `retired` hold a place in the count. All but `reserved` are registered.
+enum class Phase { reserved, idle, holding, running, failed, retired };
+
+struct Worker {
+  Phase phase = Phase::reserved;
+  Id task = no_task;
+  bool interrupted = false;
+  bool timed_out = false;
+  Seen seen{};
+};
+
+struct Call {
+  enum class Custody { caller, worker_to_be, pool, rejected };
+
+  Id thread = 0;
+  Operation operation = Operation::execute;
+  Id task = no_task;
+  int priority = 0;
+  Custody custody = Custody::caller;  // who has the task
+  bool queued_late = false;           // after the pool had shut down
+  bool spawn_failed = false;
+  Seen seen{};
+};
+
+using Rank = std::pair<std::int64_t, std::int64_t>;  // the least runs next
+
+struct State {
+  Config config;
+  RunState run_state = RunState::running;
+  std::map<Id, Worker> workers{};
+  std::vector<Call> calls{};  // each thread's innermost is its last
+  std::map<Rank, Id> queue{};
+  std::map<Id, Rank> rank_of{};
+  std::int64_t enqueued = 0;
+  bool emptied_in_shutdown = false;
+  bool stop_has_returned = false;  // a call of shutdown_now has
+  bool out_of_threads = false;     // a spawn has failed, and none has succeeded since
+
+  [[nodiscard]] int workers_in(Phase phase) const {
+    return static_cast<int>(std::ranges::count_if(workers, [=](const auto& w) { return w.second.phase == phase; }));
+  }
+  [[nodiscard]] int count() const { return static_cast<int>(workers.size()) - workers_in(Phase::retired); }
+  [[nodiscard]] int pool_size() const { return static_cast<int>(workers.size()) - workers_in(Phase::reserved); }
+  [[nodiscard]] bool queue_is_full() const { return std::cmp_greater_equal(queue.size(), config.capacity); }
+
+  [[nodiscard]] bool is_idle() const {
+    return queue.empty() && workers_in(Phase::holding) + workers_in(Phase::running) == 0;
+  }
+
+  [[nodiscard]] bool all_running_are_interrupted() const {
+    return std::ranges::all_of(workers,
+                               [](const auto& w) { return w.second.phase != Phase::running || w.second.interrupted; });
+  }
+};
+
+}  // namespace tpe::model

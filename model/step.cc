@@ -1,0 +1,356 @@
+// One function for each kind of event: first its guards, then its effect.
+#include "model/step.h"
+
+#include <iterator>
+#include <ranges>
+
+namespace tpe::model {
+namespace {
+
+using enum Property;
+using Custody = Call::Custody;
+
+class Transition : private Verdict {
+ public:
+  Transition(State state, const Event& event) : s_(std::move(state)), e_(event) {}
+
+  Step apply() && {
+    dispatch();
+    if (!violation) remember_this_moment();
+    return {std::move(s_), *this};
+  }
+
+ private:
+  void dispatch() {
+    switch (e_.kind) {
+      case Kind::call: return begin_call();
+      case Kind::return_: return end_call();
+      case Kind::reject: return reject();
+      case Kind::reserve: return reserve();
+      case Kind::register_: return register_worker();
+      case Kind::roll_back: return roll_back();
+      case Kind::enqueue: return enqueue();
+      case Kind::hand_off: return hand_off();
+      case Kind::dequeue: return dequeue();
+      case Kind::withdraw: return withdraw();
+      case Kind::drain: return drain();
+      case Kind::drop: return leave_queue();
+      case Kind::start: return start();
+      case Kind::interrupt: return interrupt();
+      case Kind::finish: return finish();
+      case Kind::time_out: return time_out();
+      case Kind::retire: return retire();
+      case Kind::deregister: return deregister();
+      case Kind::reconfigure: return reconfigure();
+      case Kind::advance: return advance();
+      case Kind::tidy: return tidy();
+      case Kind::terminate: return terminate();
+    }
+  }
+
+  // ---- Calls ----
+
+  void begin_call() {
+    if (e_.operation == Operation::execute) {
+      const auto has_task = [this](const auto& entry) { return entry.second.task == e_.task; };
+      require(e_.task != no_task && !s_.rank_of.contains(e_.task) && std::ranges::none_of(s_.workers, has_task),
+              one_fate, "execute takes a task that is not already in the pool");
+    }
+    s_.calls.push_back({e_.thread, e_.operation, e_.task, e_.priority});
+  }
+
+  void end_call() {
+    const Call* call = open_call(e_.operation);
+    if (call == nullptr) return;
+    if (e_.operation == Operation::execute) end_execute(*call);
+    if (e_.operation == Operation::shutdown) {
+      require(s_.run_state >= RunState::shutdown, rejected_after_shutdown, "shutdown leaves the pool shut down");
+    }
+    if (e_.operation == Operation::shutdown_now) end_shutdown_now();
+    if (e_.operation == Operation::await_idle && e_.flag) {
+      require(call->seen.idle, wait_is_never_early, "await_idle returns true only if the pool has been idle");
+    }
+    if ((e_.operation == Operation::await_termination && e_.flag) || e_.operation == Operation::close) {
+      require(s_.run_state == RunState::terminated, wait_is_never_early, "a wait for termination ends in TERMINATED");
+    }
+    s_.calls.erase(s_.calls.begin() + (call - s_.calls.data()));
+  }
+
+  void end_execute(const Call& call) {
+    require(call.custody == Custody::pool || call.custody == Custody::rejected, one_fate,
+            "execute returns with its task accepted or rejected");
+    require(!call.queued_late || !s_.rank_of.contains(call.task), rejected_after_shutdown,
+            "execute does not leave a task that it queued after shutdown");
+  }
+
+  void end_shutdown_now() {
+    const auto late = std::ranges::count_if(
+        s_.calls, [this](const Call& call) { return call.queued_late && s_.rank_of.contains(call.task); });
+    require(s_.run_state >= RunState::stop && std::cmp_equal(s_.queue.size(), late), stop_drains_the_queue,
+            "shutdown_now leaves the pool stopped, and queued only what an execute is about to withdraw");
+    require(s_.all_running_are_interrupted(), interrupted_after_stop, "shutdown_now interrupts every running task");
+    s_.stop_has_returned = true;
+  }
+
+  void reject() {
+    Call* call = call_with_task(Custody::caller);
+    if (call == nullptr) return;
+    const bool saturated = call->seen.queue_full && call->seen.count.most >= call->seen.maximum.least;
+    const bool is_true = e_.reason == Reason::saturated   ? saturated && call->seen.running
+                         : e_.reason == Reason::shut_down ? s_.run_state >= RunState::shutdown
+                                                          : call->spawn_failed;
+    require(is_true, execute_order, "a rejection's reason was true during the call");
+    call->custody = Custody::rejected;
+  }
+
+  // ---- Adding a worker ----
+
+  void reserve() {
+    Call* call = e_.task == no_task ? open_call(Operation::add_helper) : call_with_task(Custody::caller);
+    if (call == nullptr) return;
+    const Seen& seen = call->seen;
+    require(!s_.workers.contains(e_.worker), count_matches_workers, "a reservation is for a new worker");
+    require(s_.run_state < RunState::stop, no_worker_after_stop, "no worker is reserved from STOP on");
+    require(s_.run_state == RunState::running || (e_.task == no_task && seen.queued_in_shutdown),
+            rejected_after_shutdown, "in SHUTDOWN a worker is reserved only to help with queued tasks");
+    require(s_.count() < seen.maximum.most, count_within_maximum, "a reservation keeps the count within the maximum");
+    if (e_.task != no_task) {
+      require(s_.count() < seen.core.most || seen.queue_full, execute_order,
+              "a task gets a worker past core only if the queue was full");
+      call->custody = Custody::worker_to_be;
+    }
+    s_.workers[e_.worker] = {.task = e_.task};
+  }
+
+  void register_worker() {
+    Worker* worker = worker_in(Phase::reserved);
+    if (worker == nullptr) return;
+    require(s_.run_state < RunState::stop, no_worker_after_stop, "no worker is registered from STOP on");
+    pass_first_task(*worker, Custody::pool);
+    *worker = {.phase = worker->task == no_task ? Phase::idle : Phase::holding, .task = worker->task};
+    s_.out_of_threads = false;
+  }
+
+  void roll_back() {
+    const Worker* worker = worker_in(Phase::reserved);
+    if (worker == nullptr) return;
+    pass_first_task(*worker, Custody::caller);
+    s_.workers.erase(e_.worker);
+    if (!e_.flag) return;
+    s_.out_of_threads = true;
+    for (Call& call : s_.calls) call.spawn_failed |= call.thread == e_.thread;
+  }
+
+  void pass_first_task(const Worker& worker, Custody to) {
+    for (Call& call : s_.calls) {
+      if (call.task == worker.task && call.custody == Custody::worker_to_be) call.custody = to;
+    }
+  }
+
+  // ---- The queue ----
+
+  Call* offer() {
+    Call* call = call_with_task(Custody::caller);
+    if (call == nullptr) return nullptr;
+    require(call->seen.running, rejected_after_shutdown, "an execute begun after shutdown offers nothing");
+    require(call->seen.count.most >= call->seen.core.least || call->spawn_failed, execute_order,
+            "a task is offered only if the core was full");
+    call->custody = Custody::pool;
+    return call;
+  }
+
+  void enqueue() {
+    Call* call = offer();
+    if (call == nullptr) return;
+    require(!s_.queue_is_full(), queue_order_and_capacity, "the queue stays within its capacity");
+    call->queued_late = s_.run_state != RunState::running;
+    const std::int64_t age = ++s_.enqueued;
+    const std::int64_t priority = s_.config.order == Order::priority ? call->priority : 0;
+    const Rank rank{-priority, s_.config.order == Order::lifo ? -age : age};
+    s_.queue[rank] = e_.task;
+    s_.rank_of[e_.task] = rank;
+  }
+
+  void hand_off() {
+    offer();
+    require(s_.config.capacity == 0, queue_order_and_capacity, "only a synchronous queue hands a task over");
+    give_task_to_worker();
+  }
+
+  void dequeue() {
+    leave_queue_in_turn();
+    give_task_to_worker();
+  }
+
+  void give_task_to_worker() {
+    if (Worker* worker = worker_in(Phase::idle)) *worker = {.phase = Phase::holding, .task = e_.task};
+  }
+
+  void withdraw() {
+    Call* call = call_with_task(Custody::pool);
+    if (call == nullptr) return;
+    leave_queue();
+    call->custody = Custody::caller;
+  }
+
+  void drain() {
+    require(s_.run_state >= RunState::stop, shutdown_runs_queued_tasks, "tasks are drained only from STOP on");
+    leave_queue_in_turn();
+  }
+
+  void leave_queue_in_turn() {
+    const bool is_next = !s_.rank_of.contains(e_.task) || s_.queue.begin()->second == e_.task;
+    require(is_next || s_.config.order == Order::any, queue_order_and_capacity, "tasks leave in the queue's order");
+    leave_queue();
+  }
+
+  void leave_queue() {
+    if (!require(s_.rank_of.contains(e_.task), one_fate, "only a queued task leaves the queue")) return;
+    s_.queue.erase(s_.rank_of.extract(e_.task).mapped());
+  }
+
+  // ---- Running a task ----
+
+  void start() {
+    Worker* worker = worker_in(Phase::holding);
+    if (worker == nullptr) return;
+    require(worker->task == e_.task, one_fate, "a worker starts the task that it holds");
+    require(!e_.flag || s_.run_state >= RunState::stop, no_interrupt_before_stop,
+            "no task starts interrupted before STOP");
+    require(e_.flag || !s_.stop_has_returned, interrupted_after_stop,
+            "a task that starts after shutdown_now has returned starts interrupted");
+    worker->phase = Phase::running;
+    worker->interrupted = e_.flag;
+  }
+
+  void interrupt() {
+    const auto found = s_.workers.find(e_.worker);
+    if (found == s_.workers.end() || found->second.phase != Phase::running) return;  // only a wake-up
+    require(s_.run_state >= RunState::stop, no_interrupt_before_stop, "no running task is interrupted before STOP");
+    found->second.interrupted = true;
+  }
+
+  void finish() {
+    if (Worker* worker = worker_in(Phase::running)) *worker = {.phase = e_.flag ? Phase::failed : Phase::idle};
+  }
+
+  // ---- Leaving ----
+
+  void time_out() {
+    Worker* worker = worker_in(Phase::idle);
+    if (worker == nullptr) return;
+    require(worker->seen.count.most > worker->seen.kept_when_idle.least, core_is_kept,
+            "a wait is timed only above core, or with core time-out");
+    *worker = {.phase = Phase::idle, .timed_out = true};
+  }
+
+  void retire() {
+    const bool has_failed = s_.workers.contains(e_.worker) && s_.workers[e_.worker].phase == Phase::failed;
+    Worker* worker = worker_in(has_failed ? Phase::failed : Phase::idle);
+    if (worker == nullptr) return;
+    const Seen& seen = worker->seen;
+    if (!has_failed && s_.run_state < RunState::stop && !seen.empty_in_shutdown) {
+      const bool is_surplus =
+          s_.count() > seen.maximum.least || (worker->timed_out && s_.count() > seen.kept_when_idle.least);
+      require(is_surplus, core_is_kept,
+              "a worker with work to wait for leaves only above the maximum, or timed out above core");
+      require(s_.count() > 1 || seen.empty_as_last_worker, no_stranded_task,
+              "the last worker times out only if it may have seen the queue empty");
+    }
+    worker->phase = Phase::retired;
+  }
+
+  void deregister() {
+    if (worker_in(Phase::retired) != nullptr) s_.workers.erase(e_.worker);
+  }
+
+  // ---- The pool as a whole ----
+
+  void reconfigure() {
+    require(0 <= e_.sizes.core && e_.sizes.core <= e_.sizes.maximum && e_.sizes.maximum > 0, pool_follows_settings,
+            "sizes satisfy 0 <= core <= maximum and 0 < maximum");
+    s_.config.sizes = e_.sizes;
+  }
+
+  void advance() {
+    require(s_.run_state < e_.state && e_.state <= RunState::stop, state_never_falls,
+            "a shutdown raises the state, to SHUTDOWN or STOP");
+    s_.run_state = e_.state;
+  }
+
+  void tidy() {
+    require(s_.run_state == RunState::shutdown || s_.run_state == RunState::stop, terminated_once,
+            "TIDYING is entered once, from SHUTDOWN or STOP");
+    require(s_.count() == 0, terminates_at_zero_workers, "TIDYING is entered only at zero workers");
+    require(s_.run_state == RunState::stop || s_.emptied_in_shutdown, shutdown_runs_queued_tasks,
+            "TIDYING is entered from SHUTDOWN only once the queue has been empty");
+    s_.run_state = RunState::tidying;
+  }
+
+  void terminate() {
+    require(s_.run_state == RunState::tidying, terminated_once, "TERMINATED is entered once, from TIDYING");
+    s_.run_state = RunState::terminated;
+  }
+
+  // ---- Look-ups, which are guards too ----
+
+  Worker* worker_in(Phase phase) {
+    const auto found = s_.workers.find(e_.worker);
+    const bool holds = found != s_.workers.end() && found->second.phase == phase;
+    require(holds, count_matches_workers, "a worker goes through its phases in order");
+    return holds ? &found->second : nullptr;
+  }
+
+  Call* open_call(Operation operation) {
+    const auto innermost = std::ranges::find(s_.calls.rbegin(), s_.calls.rend(), e_.thread, &Call::thread);
+    const bool holds = innermost != s_.calls.rend() && innermost->operation == operation;
+    require(holds, every_call_returns, "an event belongs to its thread's innermost open call");
+    return holds ? &*innermost : nullptr;
+  }
+
+  Call* call_with_task(Custody custody) {
+    Call* call = open_call(Operation::execute);
+    if (call == nullptr) return nullptr;
+    const bool holds = call->task == e_.task && call->custody == custody;
+    require(holds, one_fate, "execute gives its own task one fate");
+    return holds ? call : nullptr;
+  }
+
+  // ---- What may have been seen ----
+
+  void remember_this_moment() {
+    const int count = s_.count();
+    const bool idle = s_.is_idle();
+    for (Call& call : s_.calls) remember(call.seen, count, idle);
+    for (auto& [id, worker] : s_.workers) {
+      if (worker.phase == Phase::idle) remember(worker.seen, count, idle);
+    }
+    s_.emptied_in_shutdown |= s_.run_state == RunState::shutdown && s_.queue.empty();
+  }
+
+  void remember(Seen& seen, int count, bool idle) const {
+    const auto widen = [](Range& range, int value) {
+      range = {std::min(range.least, value), std::max(range.most, value)};
+    };
+    widen(seen.count, count);
+    widen(seen.core, s_.config.sizes.core);
+    widen(seen.maximum, s_.config.sizes.maximum);
+    widen(seen.kept_when_idle, s_.config.sizes.kept_when_idle());
+    seen.running |= s_.run_state == RunState::running;
+    seen.queue_full |= s_.queue_is_full();
+    seen.queued_in_shutdown |= s_.run_state == RunState::shutdown && !s_.queue.empty();
+    seen.empty_in_shutdown |= s_.run_state == RunState::shutdown && s_.queue.empty();
+    // The count is read before the queue, and may have risen and fallen again by the swap.
+    seen.empty_as_last_worker |= seen.count.least == 1 && s_.queue.empty();
+    seen.idle |= idle;
+  }
+
+  State s_;
+  const Event& e_;
+};
+
+}  // namespace
+
+Step step(State state, const Event& event) { return Transition(std::move(state), event).apply(); }
+
+}  // namespace tpe::model

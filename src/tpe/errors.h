@@ -1,0 +1,26 @@
+// How a wait can end without its result. RejectedExecution is in rejection.h.
+#pragma once
+
+#include <stdexcept>
+
+namespace tpe {
+
+// The task was cancelled, or destroyed before it ran.
+class Cancelled : public std::runtime_error {
+ public:
+  Cancelled() : std::runtime_error("tpe: the task was cancelled") {}
+};
+
+// The task that was waiting has been interrupted.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("tpe: the task was interrupted while it waited") {}
+};
+
+// invoke_any ran out of time.
+class TimedOut : public std::runtime_error {
+ public:
+  TimedOut() : std::runtime_error("tpe: no task succeeded within the time-out") {}
+};
+
+}  // namespace tpe

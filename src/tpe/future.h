@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <utility>
+
+#include "tpe/detail/future_state.h"
+#include "tpe/duration.h"
+#include "tpe/task.h"
+
+namespace tpe {
+
+// The outcome of a submitted task. It is done only when the task has ended or can never start, and its captures are
+// gone. Destroying it neither waits nor cancels. Members may be called from several threads at once; only moving and
+// destroying it may not.
+//
+// Inside a task, the waits throw Interrupted and consume nothing. On a future that never had a task, or was moved
+// from, everything but valid() and id() throws std::logic_error.
+template <class T>
+class Future {
+ public:
+  Future() noexcept = default;
+  explicit Future(std::shared_ptr<detail::FutureState<T>> state) noexcept : state_(std::move(state)) {}
+  Future(Future&&) noexcept = default;
+  Future& operator=(Future&&) noexcept = default;
+
+  // Whether get() may still be called.
+  [[nodiscard]] bool valid() const { return state_ && !state_->is_consumed(); }
+
+  [[nodiscard]] TaskId id() const noexcept { return state_ ? state_->id() : TaskId(); }
+
+  // Waits, then returns the result, or throws the task's own exception or Cancelled. A second call throws
+  // std::logic_error.
+  T get() {
+    wait();
+    return state_->take();
+  }
+
+  void wait() const { wait_for(forever); }
+
+  // Returns whether it is done.
+  bool wait_for(Duration timeout) const {  // NOLINT(modernize-use-nodiscard)
+    detail::Deadline deadline(timeout);
+    return state().await(deadline, detail::OnInterrupt::throw_interrupted);
+  }
+
+  // A queued task loses its captures, and the future is done at once. A running one goes on to its end, and get() then
+  // throws Cancelled. Returns false if the task has ended or was already cancelled.
+  bool cancel(bool interrupt_if_running) {
+    (void)state();
+    // Our own copy: the waiter that we wake may destroy this future before we return.
+    return std::shared_ptr(state_)->cancel(interrupt_if_running);
+  }
+
+  [[nodiscard]] bool is_done() const { return state().is_done(); }
+  [[nodiscard]] bool is_cancelled() const { return state().is_cancelled(); }
+
+ private:
+  [[nodiscard]] detail::FutureState<T>& state() const {
+    if (!state_) throw std::logic_error("tpe: the future has no task");
+    return *state_;
+  }
+
+  std::shared_ptr<detail::FutureState<T>> state_;
+};
+
+}  // namespace tpe

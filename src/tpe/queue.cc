@@ -1,0 +1,48 @@
+#include "tpe/queue.h"
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "tpe/detail/containers.h"
+#include "tpe/detail/fifo_queue.h"
+#include "tpe/detail/locked_queue.h"
+#include "tpe/detail/synchronous_queue.h"
+
+namespace tpe {
+namespace {
+
+std::size_t checked_capacity(int capacity) {
+  if (capacity < 1) throw std::invalid_argument("tpe: capacity must be at least 1, not " + std::to_string(capacity));
+  return capacity == unlimited ? std::numeric_limits<std::size_t>::max() : static_cast<std::size_t>(capacity);
+}
+
+Queue sorted_queue(detail::SortedContainer::Order order, int capacity) {
+  auto container = std::make_unique<detail::SortedContainer>(order, checked_capacity(capacity));
+  return Queue(std::make_unique<detail::LockedQueue>(std::move(container)));
+}
+
+}  // namespace
+
+Queue::Queue() noexcept = default;
+Queue::Queue(std::unique_ptr<detail::WorkQueue> queue) noexcept : queue_(std::move(queue)) {}
+Queue::Queue(Queue&&) noexcept = default;
+Queue& Queue::operator=(Queue&&) noexcept = default;
+Queue::~Queue() = default;
+
+Queue unbounded_queue() { return bounded_queue(unlimited); }
+
+Queue bounded_queue(int capacity) { return Queue(std::make_unique<detail::FifoQueue>(checked_capacity(capacity))); }
+
+Queue synchronous_queue() { return Queue(std::make_unique<detail::SynchronousQueue>()); }
+
+Queue prioritized_queue(int capacity) { return sorted_queue(detail::SortedContainer::Order::priority, capacity); }
+
+Queue lifo_queue(int capacity) { return sorted_queue(detail::SortedContainer::Order::newest_first, capacity); }
+
+Queue custom_queue(std::unique_ptr<TaskContainer> container) {
+  if (!container) throw std::invalid_argument("tpe: custom_queue needs a container, not null");
+  return Queue(std::make_unique<detail::LockedQueue>(std::make_unique<detail::UserContainer>(std::move(container))));
+}
+
+}  // namespace tpe

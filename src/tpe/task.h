@@ -1,0 +1,101 @@
+#pragma once
+
+#include <compare>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <ostream>
+#include <type_traits>
+#include <utility>
+
+#include "tpe/detail/callable.h"
+#include "tpe/detail/closure.h"
+#include "tpe/detail/platform.h"
+
+namespace tpe {
+
+namespace detail {
+struct TaskAccess;
+}
+
+// Higher runs first. Only a prioritized or custom queue reads it.
+struct Priority {
+  int value = 0;
+};
+
+// Unique within the process. The default value names no task.
+class TaskId {
+ public:
+  constexpr TaskId() = default;
+
+  friend constexpr std::strong_ordering operator<=>(TaskId, TaskId) = default;
+  friend std::ostream& operator<<(std::ostream& out, TaskId id) { return out << id.number_; }
+
+ private:
+  friend class Task;
+  friend struct detail::TaskAccess;
+  constexpr explicit TaskId(std::uint64_t number) : number_(number) {}
+
+  std::uint64_t number_ = 0;
+};
+
+// A callable that runs at most once, with an identity and a priority.
+class Task {
+ public:
+  Task() noexcept = default;
+
+  // The callable gets a std::stop_token if it can take one. A null function pointer or an empty std::function makes
+  // an empty task.
+  template <class F>
+    requires(!std::same_as<std::remove_cvref_t<F>, Task> && detail::Callable<F>)
+  Task(F&& callable, Priority priority = {}) : priority_(priority) {  // NOLINT(google-explicit-constructor)
+    if (detail::is_null(callable)) return;
+    closure_.emplace(std::forward<F>(callable));
+    id_ = TaskId(detail::platform::unique_number());
+  }
+
+  Task(Task&& other) noexcept
+      : closure_(std::move(other.closure_)), id_(std::exchange(other.id_, {})), priority_(other.priority_) {}
+
+  Task& operator=(Task&& other) noexcept {
+    closure_ = std::move(other.closure_);
+    id_ = std::exchange(other.id_, {});
+    priority_ = other.priority_;
+    return *this;
+  }
+
+  // False if empty, moved from or already run.
+  explicit operator bool() const noexcept { return !closure_.empty(); }
+
+  // Runs it on the calling thread, then destroys its captures. Throws std::logic_error if there is nothing to run.
+  void operator()();
+
+  [[nodiscard]] TaskId id() const noexcept { return id_; }
+  [[nodiscard]] Priority priority() const noexcept { return priority_; }
+
+ private:
+  friend struct detail::TaskAccess;
+
+  detail::Closure closure_;
+  TaskId id_;
+  Priority priority_;
+};
+
+namespace detail {
+
+struct TaskAccess {
+  static std::uint64_t number(TaskId id) noexcept { return id.number_; }
+  static Closure& closure(Task& task) noexcept { return task.closure_; }
+  static const Closure& closure(const Task& task) noexcept { return task.closure_; }
+};
+
+}  // namespace detail
+}  // namespace tpe
+
+template <>
+struct std::hash<tpe::TaskId> {
+  std::size_t operator()(tpe::TaskId id) const noexcept {
+    return std::hash<std::uint64_t>{}(tpe::detail::TaskAccess::number(id));
+  }
+};

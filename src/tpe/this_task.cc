@@ -1,0 +1,31 @@
+#include "tpe/this_task.h"
+
+#include "tpe/detail/run.h"
+#include "tpe/detail/signal.h"
+
+namespace tpe::this_task {
+
+using detail::Run;
+
+bool is_interrupted() {
+  const Run* run = Run::current();
+  return run != nullptr && run->is_interrupted();
+}
+
+bool clear_interrupt() {
+  if (!is_interrupted()) return false;
+  Run::current()->clear_flag();
+  return true;
+}
+
+void interrupt() {
+  if (Run* run = Run::current()) run->interrupt();
+}
+
+void sleep_for(Duration duration) {
+  detail::Deadline deadline(duration);
+  detail::Signal never_sent;
+  never_sent.await([] { return false; }, deadline, detail::OnInterrupt::throw_interrupted);
+}
+
+}  // namespace tpe::this_task

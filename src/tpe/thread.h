@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "tpe/detail/platform.h"
+
+namespace tpe {
+
+// What a thread factory returns. The pool joins it.
+class Thread {
+ public:
+  Thread() = default;
+  Thread(std::thread thread) noexcept : thread_(std::move(thread)) {}  // NOLINT(google-explicit-constructor)
+  explicit Thread(detail::platform::Thread thread) noexcept : thread_(std::move(thread)) {}
+
+  [[nodiscard]] bool joinable() const noexcept { return thread_.joinable(); }
+
+  // Does nothing if the handle is empty.
+  void join() { thread_.join(); }
+
+ private:
+  detail::platform::Thread thread_;
+};
+
+// Starts a new thread that calls `body` once. On failure it throws or returns an empty Thread. It may be called from
+// several threads at once.
+using ThreadFactory = std::function<Thread(std::function<void()> body)>;
+
+struct ThreadOptions {
+  std::string name_prefix = "tpe";
+  std::size_t stack_size = 0;  // 0: the system's default
+};
+
+// Names its threads "<prefix>-1", "<prefix>-2" and so on, shortening the prefix to fit the system's 15 bytes.
+ThreadFactory default_thread_factory(ThreadOptions options = {});
+
+}  // namespace tpe

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+namespace tpe::sim {
+
+// A stack of its own that runs only when resumed. Destroying one in mid-run abandons it without unwinding, so whatever
+// it owned is leaked: after a violation, nothing on that stack can be trusted to finish.
+class Fiber {
+ public:
+  explicit Fiber(std::function<void()> body);
+  ~Fiber();
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+
+  // From the host. Returns when the fiber suspends or ends.
+  void resume();
+
+  // From the fiber.
+  void suspend();
+
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+
+ private:
+  struct Context;
+  std::unique_ptr<Context> context_;
+  bool has_ended_ = false;
+};
+
+}  // namespace tpe::sim

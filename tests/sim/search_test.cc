@@ -1,0 +1,221 @@
+// The searcher on small programs whose outcomes are known, with and without its reduction.
+#include "tests/sim/search.h"
+
+#include <functional>
+#include <set>
+#include <stdexcept>
+#include <string>
+
+#include "tests/sim/strategies.h"
+#include "tests/support/cppunit.h"
+#include "tpe/detail/platform.h"
+
+namespace tpe::sim {
+namespace {
+
+using detail::Atomic;
+using Outcomes = std::set<std::string>;
+
+struct Shared {
+  Atomic<int> x{0};
+  Atomic<int> y{0};
+  detail::Mutex a;
+  detail::Mutex b;
+  detail::Parker parker;
+  int plain = 0;
+};
+
+// Each thread returns what it saw. The outcome is those, or ? for one that never ends, then x.
+struct Program {
+  std::vector<std::function<int(Shared&)>> threads;
+  Faults faults{};
+};
+
+std::string run(const Program& program, Strategy& strategy) {
+  Observer nobody;
+  Simulation simulation(nobody);
+  Shared shared;
+  std::vector<std::string> seen(program.threads.size(), "?");
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    simulation.spawn([&, i] { seen[i] = std::to_string(program.threads[i](shared)); });
+  }
+  simulation.run(&strategy, Simulation::Until::final_rest, program.faults);
+  std::string outcome;
+  for (const std::string& value : seen) outcome += value + " ";
+  return simulation.is_halted() ? "livelock" : outcome + "x=" + std::to_string(shared.x.load());
+}
+
+struct Searched {
+  Outcomes outcomes;
+  int schedules = 0;
+};
+
+Searched search(const Program& program, int bound, Search::Reduction reduction) {
+  Searched result;
+  Search strategy(bound, reduction);
+  do {
+    result.outcomes.insert(run(program, strategy));
+    ++result.schedules;
+  } while (strategy.next_schedule());
+  return result;
+}
+
+Outcomes outcomes(const Program& program, int bound) {
+  const Searched reduced = search(program, bound, Search::Reduction::on);
+  CHECK(reduced.outcomes == search(program, bound, Search::Reduction::off).outcomes);
+  return reduced.outcomes;
+}
+
+int racy_increment(Shared& s) {
+  s.x.store(s.x.load() + 1);
+  return 0;
+}
+
+TEST(a_lost_update_needs_exactly_one_preemption) {
+  const Program program{{racy_increment, racy_increment}};
+  CHECK(outcomes(program, 0) == Outcomes{"0 0 x=2"});
+  CHECK(outcomes(program, 1) == Outcomes{"0 0 x=1", "0 0 x=2"});
+}
+
+TEST(without_the_reduction_it_makes_every_interleaving_once) {
+  const auto three_stores = [](Shared& s) {
+    for (int i = 0; i < 3; ++i) s.x.store(i);
+    return 0;
+  };
+  CHECK_EQUAL(search({{three_stores, three_stores}}, 99, Search::Reduction::off).schedules, 20);  // 6 choose 3
+  CHECK_EQUAL(search({{three_stores, three_stores, three_stores}}, 99, Search::Reduction::off).schedules, 1680);
+  CHECK_EQUAL(search({{three_stores, three_stores, three_stores}}, 0, Search::Reduction::off).schedules, 6);
+}
+
+TEST(the_reduction_merges_independent_accesses) {
+  const auto reads = [](Shared& s) { return s.x.load() + s.x.load() + s.x.load(); };
+  CHECK(search({{reads, reads, reads}}, 99, Search::Reduction::on).schedules < 1680 / 5);
+}
+
+TEST(memory_is_sequentially_consistent) {
+  const Program store_buffering{
+      {[](Shared& s) { return s.x.store(1), s.y.load(); }, [](Shared& s) { return s.y.store(1), s.x.load(); }}};
+  CHECK(outcomes(store_buffering, 9) == Outcomes{"0 1 x=1", "1 0 x=1", "1 1 x=1"});
+}
+
+TEST(the_reduction_sees_plain_data_through_its_lock) {
+  const auto append = [](int digit) {
+    return [digit](Shared& s) {
+      const detail::Lock lock(s.a);
+      return s.plain = (s.plain * 10) + digit;
+    };
+  };
+  CHECK_EQUAL(outcomes({{append(1), append(2), append(3)}}, 2).size(), 6);
+}
+
+TEST(a_lock_order_deadlock_is_found) {
+  const auto lock_both = [](detail::Mutex& first, detail::Mutex& second) {
+    const detail::Lock outer(first);
+    const detail::Lock inner(second);
+    return 0;
+  };
+  const Program program{
+      {[&](Shared& s) { return lock_both(s.a, s.b); }, [&](Shared& s) { return lock_both(s.b, s.a); }}};
+  CHECK(outcomes(program, 0) == Outcomes{"0 0 x=0"});
+  CHECK(outcomes(program, 1) == Outcomes{"0 0 x=0", "? ? x=0"});
+}
+
+TEST(time_outs_spurious_wakes_and_failed_spawns_are_choices) {
+  const auto parks_for = [](Duration timeout) {
+    return [timeout](Shared& s) {
+      detail::Deadline deadline(timeout);
+      s.parker.park(deadline);
+      return deadline.has_passed() ? 9 : s.x.load();
+    };
+  };
+  const auto wakes = [](Shared& s) { return s.x.store(1), s.parker.unpark(), 0; };
+  CHECK(outcomes({{parks_for(forever), wakes}}, 2) == Outcomes{"1 0 x=1"});
+  CHECK(outcomes({{parks_for(std::chrono::seconds(1)), wakes}}, 2) == Outcomes{"1 0 x=1", "9 0 x=1"});
+  CHECK(outcomes({{parks_for(forever), wakes}, {.spurious_wakes = 1}}, 2) == Outcomes{"0 0 x=1", "1 0 x=1"});
+
+  const auto spawns = [](Shared& s) {
+    try {
+      detail::platform::Thread::start([&s] { s.x.store(1); }, "", 0).join();
+      return 0;
+    } catch (const std::system_error&) {
+      return 9;
+    }
+  };
+  CHECK(outcomes({{spawns}}, 0) == Outcomes{"0 x=1"});
+  CHECK(outcomes({{spawns}, {.spawn_failures = 1}}, 0) == Outcomes{"0 x=1", "9 x=0"});
+}
+
+TEST(each_thread_handles_its_own_exception) {
+  const auto rethrows = [](int value) {
+    return [value](Shared& s) {
+      try {
+        try {
+          throw std::out_of_range(std::to_string(value));
+        } catch (...) {
+          (void)s.x.load(), (void)s.x.load();
+          throw;
+        }
+      } catch (const std::out_of_range& caught) {
+        return std::stoi(caught.what());
+      }
+    };
+  };
+  CHECK(outcomes({{rethrows(1), rethrows(2)}}, 3) == Outcomes{"1 2 x=0"});
+}
+
+TEST(a_spin_without_end_is_a_livelock) {
+  const auto spins = [](Shared& s) {
+    while (s.x.load() == 0) {
+    }
+    return 0;
+  };
+  CHECK(outcomes({{spins}}, 0) == Outcomes{"livelock"});
+}
+
+// Random straight-line programs over every kind of access, at each bound.
+TEST(the_reduction_loses_no_outcome) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  const auto thread_from = [](unsigned code) {
+    return [code](Shared& s) {
+      int seen = 0;
+      for (unsigned rest = code, i = 0; i < 3; rest /= 12, ++i) {
+        Atomic<int>& target = rest % 2 == 0 ? s.x : s.y;
+        detail::Deadline deadline(std::chrono::seconds(1));
+        seen *= 7;
+        switch (rest / 2 % 6) {
+          case 0: seen += target.load(); break;
+          case 1: target.store(seen + 1); break;
+          case 2: seen += target.fetch_add(1); break;
+          case 3: target.compare_exchange_strong(seen, 5); break;
+          case 4: seen += (detail::Lock(s.a), s.plain += seen + 1); break;
+          default: rest % 2 == 0 ? s.parker.unpark() : s.parker.park(deadline), seen += deadline.has_passed() ? 1 : 0;
+        }
+      }
+      return seen;
+    };
+  };
+  std::size_t total = 0;
+  for (int i = 0; i < 150; ++i) {
+    const Program program{{thread_from(random()), thread_from(random()), thread_from(random())}};
+    for (int bound = 0; bound <= 3; ++bound) total += outcomes(program, bound).size();
+  }
+  CHECK(total > 2000);
+}
+
+TEST(pct_finds_the_lost_update_and_its_recording_replays) {
+  const Program program{{racy_increment, racy_increment}};
+  Outcomes found;
+  for (std::uint64_t seed = 0; seed < 50; ++seed) {
+    Pct pct(seed, 2, 4);
+    Recorder recorder(pct);
+    const std::string outcome = run(program, recorder);
+    Replay replay(parse_schedule(to_text(recorder.schedule())));
+    CHECK_EQUAL(run(program, replay), outcome);
+    found.insert(outcome);
+  }
+  CHECK(found == Outcomes{"0 0 x=1", "0 0 x=2"});
+  CHECK_THROWS(std::invalid_argument, parse_schedule("3;1"));
+}
+
+}  // namespace
+}  // namespace tpe::sim
