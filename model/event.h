@@ -30,13 +30,13 @@ enum class Kind {
   return_,      // thread, operation; for await_idle and await_termination, flag: the result
   reject,       // thread, task, reason
   reserve,      // thread, worker, task if it has a first one: the count rises
-  register_,    // thread, worker
+  register_,    // worker
   roll_back,    // thread, worker, flag: no thread could be started: the count falls
   enqueue,      // thread, task
   hand_off,     // thread, task, worker: a synchronous queue's enqueue and dequeue in one
   dequeue,      // worker, task
   withdraw,     // thread, task: execute takes its own task back
-  drain,        // thread, task: shutdown_now takes a task
+  drain,        // task: shutdown_now takes a task
   drop,         // task: anyone else takes one
   start,        // worker, task, flag: it starts interrupted
   interrupt,    // worker: by the pool

@@ -13,18 +13,12 @@
 #include <string>
 #include <string_view>
 
-namespace tpe::testing {
+#include "tests/support/json_fwd.h"
 
-using Json = nlohmann::ordered_json;
+namespace tpe::testing {
 
 inline constexpr std::size_t longest_json = std::size_t{64} * 1024;  // of a line, or a scenario file
 inline constexpr int deepest_json = 16;
-
-// Something is wrong with what the user gave us, not with the pool.
-class BadInput : public std::invalid_argument {
- public:
-  using std::invalid_argument::invalid_argument;
-};
 
 // Skips a byte-order mark, and refuses a key that appears twice.
 Json parse_json(std::string_view text);
@@ -41,6 +35,11 @@ class JsonLines {
   explicit JsonLines(std::istream& in) : in_(in), buffer_(longest_json + 2, '\0') {}
   std::optional<Json> next();
   [[nodiscard]] std::size_t line_number() const { return line_number_; }
+
+  // The same error, blamed on the latest line.
+  [[nodiscard]] BadInput located(const BadInput& error) const {
+    return BadInput("line " + std::to_string(std::max<std::size_t>(line_number_, 1)) + ": " + error.what());
+  }
 
  private:
   std::istream& in_;
@@ -63,6 +62,7 @@ class Fields {
   Fields(const Json& object, std::string what);
 
   [[nodiscard]] bool has(const std::string& key) const { return object_.contains(key); }
+  bool offers(const std::string& key) { return asked_.insert(key), has(key); }  // an optional key that we know
   const Json& value(const std::string& key);
   const Json& list(const std::string& key);
   std::string text(const std::string& key, std::optional<std::string> fallback = {});
