@@ -41,9 +41,10 @@ Verdict obligations(const State& s, Rest rest) {
               "at rest, a pool that is shut down and has no work is TERMINATED");
   }
   if (idle > 0) {
+    // Not the count: a worker may have gone to sleep for good just before the pool grew around it.
     const int limit = rest == Rest::final ? s.config.sizes.kept_when_idle() : s.config.sizes.maximum;
-    v.require(s.count() <= limit, pool_follows_settings,
-              "at rest, no worker idles above the maximum, nor above core once its time-out has fired");
+    v.require(idle <= limit, pool_follows_settings,
+              "at rest, no more workers idle than the maximum, or than core once every time-out has fired");
   }
   for (const Call& call : s.calls) {
     v.require(must_wait(s, call.operation), waiter_is_woken, "at rest, a call is open only if it has cause to wait");

@@ -11,7 +11,8 @@ namespace {
 std::string read_start_of(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::string text(longest_json + 1, '\0');
-  if (!file.is_open()) throw BadInput("neither a file that can be read nor a built-in scenario (`scenarios` lists those)");
+  if (!file.is_open())
+    throw BadInput("neither a file that can be read nor a built-in scenario (`scenarios` lists those)");
   file.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (file.bad()) throw BadInput("cannot be read");
   text.resize(static_cast<std::size_t>(file.gcount()));

@@ -63,8 +63,11 @@ class CommandLine {
     return *added.callback([this, command = std::move(command)] { command_ = command; });
   }
 
-  static CLI::Option* add_count(CLI::App& app, const std::string& name, auto& value, const std::string& about, int least = 0) {
-    return app.add_option(name, value, about)->check(CLI::Range(least, std::numeric_limits<int>::max()).description(""))->capture_default_str();
+  static CLI::Option* add_count(CLI::App& app, const std::string& name, auto& value, const std::string& about,
+                                int least = 0) {
+    return app.add_option(name, value, about)
+        ->check(CLI::Range(least, std::numeric_limits<int>::max()).description(""))
+        ->capture_default_str();
   }
 
   void add_audit() {
@@ -82,8 +85,10 @@ class CommandLine {
                                 [this] { return run_explore(explore_); });
     app.footer(scenario_help);
     app.add_option("scenario", explore_.scenarios, "Default: every built-in one");
-    CLI::Option* bound = add_count(app, "--preemptions", explore_.preemptions, "Try every schedule with at most this many");
-    add_count(app, "--pct", explore_.pct_runs, "Try this many random schedules instead, for a large program", 1)->excludes(bound);
+    CLI::Option* bound =
+        add_count(app, "--preemptions", explore_.preemptions, "Try every schedule with at most this many");
+    add_count(app, "--pct", explore_.pct_runs, "Try this many random schedules instead, for a large program", 1)
+        ->excludes(bound);
     app.add_option("--seed", explore_.seed, "For --pct")->capture_default_str();
     app.add_option("--seconds", explore_.seconds, "Stop after this long, as unfinished")->check(CLI::PositiveNumber);
     add_count(app, "--shards", explore_.shards, "Split the scenarios this many ways", 1)->envname("TEST_TOTAL_SHARDS");
@@ -124,12 +129,15 @@ class CommandLine {
         ->check(CLI::Range(0.001, 86400.0))
         ->capture_default_str();
 
-    add_command("check-trace", "Judge a port's event log against the model", [this] {
-      if (name_ == "-") return check_trace(std::cin, std::cout);
-      std::ifstream file(name_, std::ios::binary);
-      if (!file) throw BadInput("cannot open " + name_);
-      return check_trace(file, std::cout);
-    }).add_option("file", name_, "In the format of docs/traces.md; - for standard input")->required();
+    add_command("check-trace", "Judge a port's event log against the model",
+                [this] {
+                  if (name_ == "-") return check_trace(std::cin, std::cout);
+                  std::ifstream file(name_, std::ios::binary);
+                  if (!file) throw BadInput("cannot open " + name_);
+                  return check_trace(file, std::cout);
+                })
+        .add_option("file", name_, "In the format of docs/traces.md; - for standard input")
+        ->required();
 
     add_command("vectors", "Print spec/vectors.jsonl afresh from the model", [] {
       std::cout << generate_vectors();
@@ -137,8 +145,10 @@ class CommandLine {
     });
   }
 
-  CLI::App app_{"Checks tpe's sources against its model. With no command: generated interleavings, PCT, an exhaustive\n"
-                "search of each built-in scenario, and a witness for each false claim.", "audit"};
+  CLI::App app_{
+      "Checks tpe's sources against its model. With no command: generated interleavings, PCT, an exhaustive\n"
+      "search of each built-in scenario, and a witness for each false claim.",
+      "audit"};
   std::vector<CLI::Option*> audit_options_;
   AuditOptions audit_;
   ExploreOptions explore_;

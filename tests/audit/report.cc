@@ -13,7 +13,8 @@ namespace tpe::testing {
 namespace {
 
 constexpr auto outside_the_checks = names(
-    "the real platform layer, stop tokens, and failures of allocation or of user callbacks: tested on real threads only",
+    "the real platform layer, stop tokens, and failures of allocation or of user callbacks: tested on real threads "
+    "only",
     "memory orders weaker than sequential consistency, which the library does not use, and races on plain data",
     "programs and schedules beyond the bounds above; setup and clean-up run on one schedule",
     "a collision of two 128-bit fingerprints, which would hide a state from the search");
@@ -130,7 +131,8 @@ void print_text(std::ostream& out, const Report& report, Detail detail) {
   }
   std::uint64_t runs = 0;
   for (const auto& method : report.methods) runs += method.runs;
-  out << (report.exit_code() == ExitCode::passed ? "PASSED: no violation in " : "UNFINISHED, so not a pass. No violation in ")
+  out << (report.exit_code() == ExitCode::passed ? "PASSED: no violation in "
+                                                 : "UNFINISHED, so not a pass. No violation in ")
       << runs << " runs (seed " << report.seed << ").\n";
 }
 
@@ -141,7 +143,8 @@ void print_json(std::ostream& out, const Report& report) {
     for (std::size_t i = 0; i < tally.properties.size(); ++i) {
       json["properties"][std::string(model::property_names.at(i))][name] = tally.properties.at(i);
     }
-    for (std::size_t i = 0; i < tally.events.size(); ++i) json["events"][name_in(kind_names, i)][name] = tally.events.at(i);
+    for (std::size_t i = 0; i < tally.events.size(); ++i)
+      json["events"][name_in(kind_names, i)][name] = tally.events.at(i);
   }
   json["scenarios"] = Json::array();
   for (const auto& [scenario, preemptions, found] : report.scenarios) {

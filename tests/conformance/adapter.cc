@@ -56,7 +56,8 @@ Adapter::~Adapter() {
 
 Json Adapter::ask(const Json& request) {
   deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout_);
-  // A request is far shorter than PIPE_BUF, so a pipe with room takes it whole. If the adapter is gone, the read says so.
+  // A request is far shorter than PIPE_BUF, so a pipe with room takes it whole. If the adapter is gone, the read says
+  // so.
   const std::string line = to_line(request) + "\n";
   await(requests_, POLLOUT);
   [[maybe_unused]] const ssize_t written = write(requests_, line.data(), line.size());

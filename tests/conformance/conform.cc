@@ -80,7 +80,8 @@ class Session {
       for (int i = 0; i < options.sequences; ++i) {
         if (!check(generate(random.split()))) return ExitCode::violated;
       }
-      const bool checked_any = summarize("generated sequences (seed " + std::to_string(options.seed) + ")") + passed_vectors > 0;
+      const bool checked_any =
+          summarize("generated sequences (seed " + std::to_string(options.seed) + ")") + passed_vectors > 0;
       out_ << (checked_any ? "PASSED\n" : "UNFINISHED: nothing was compared\n");
       return checked_any ? ExitCode::passed : ExitCode::unfinished;
     } catch (const AdapterFailure& failure) {
@@ -103,7 +104,8 @@ class Session {
     const auto steps_to_deviation = static_cast<std::size_t>(deviant - vector.steps.begin()) + 1;
     if (found && found->sequence.steps.size() < steps_to_deviation) return fail(*found);
     const bool differs = found && found->sequence.steps.size() == steps_to_deviation;
-    out_ << (differs ? "  differs as declared, deviation " : "FAILED: it agrees with the model, but declares deviation ")
+    out_ << (differs ? "  differs as declared, deviation "
+                     : "FAILED: it agrees with the model, but declares deviation ")
          << deviant->deviation.value_or(0) << ": " << in_quotes(vector.name) << '\n';
     ++deviated_;
     return differs;
@@ -227,7 +229,8 @@ class Session {
   int summarize(const std::string& what) {
     out_ << what << ": " << agreed_ << " agree";
     if (deviated_ > 0) out_ << ", " << std::exchange(deviated_, 0) << " differ as declared";
-    for (const auto& [lack, count] : std::exchange(skipped_, {})) out_ << ", " << count << " skipped for lack of " << lack;
+    for (const auto& [lack, count] : std::exchange(skipped_, {}))
+      out_ << ", " << count << " skipped for lack of " << lack;
     out_ << '\n' << std::flush;
     return std::exchange(agreed_, 0);
   }

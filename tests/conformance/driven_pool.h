@@ -116,7 +116,8 @@ class DrivenPool {
       case Verb::resize: pool_->resize(command.core, command.maximum); break;
       case Verb::set_core: pool_->set_core_pool_size(command.core); break;
       case Verb::core_timeout: pool_->allow_core_thread_timeout(command.allow); break;
-      case Verb::remove: return ok_if(pool_->remove(latest_.contains(command.task) ? latest_[command.task]->id : TaskId()));
+      case Verb::remove:
+        return ok_if(pool_->remove(latest_.contains(command.task) ? latest_[command.task]->id : TaskId()));
       case Verb::prestart: return ok_if(pool_->prestart_core_thread());
       case Verb::shutdown: pool_->shutdown(); break;
       case Verb::shutdown_now:

@@ -29,7 +29,9 @@ std::vector<Story> stories() {
   const auto finish = [](model::Id task) { return Command{Verb::finish, task}; };
   const auto fail = [](model::Id task) { return Command{Verb::throw_, task}; };
   const auto remove = [](model::Id task) { return Command{Verb::remove, task}; };
-  const auto resize = [](int core, int maximum) { return Command{.verb = Verb::resize, .core = core, .maximum = maximum}; };
+  const auto resize = [](int core, int maximum) {
+    return Command{.verb = Verb::resize, .core = core, .maximum = maximum};
+  };
   const auto set_core = [](int core) { return Command{.verb = Verb::set_core, .core = core}; };
   const Command expire{Verb::expire};
   const Command prestart{Verb::prestart};
@@ -40,33 +42,58 @@ std::vector<Story> stories() {
   const model::Config one_slot{{1, 1}, Order::fifo, 1};
 
   return {
-      {"core, then the queue, then growth, then rejection", {{1, 2}, Order::fifo, 1}, Policy::abort,
+      {"core, then the queue, then growth, then rejection",
+       {{1, 2}, Order::fifo, 1},
+       Policy::abort,
        {execute(1), execute(2), execute(3), execute(4), finish(1)}},
-      {"below core, a task gets a new worker even if one is idle", {{2, 2}}, Policy::abort,
+      {"below core, a task gets a new worker even if one is idle",
+       {{2, 2}},
+       Policy::abort,
        {prestart, execute(1), prestart}},
       {"with core 0, a queued task gets one worker", {{0, 2}}, Policy::abort, {execute(1), execute(2)}},
-      {"a synchronous queue takes a task only for a waiting worker", {{0, 2}, Order::fifo, 0}, Policy::abort,
+      {"a synchronous queue takes a task only for a waiting worker",
+       {{0, 2}, Order::fifo, 0},
+       Policy::abort,
        {execute(1), finish(1), execute(2), execute(3), execute(4)}},
-      {"priority first, then age", {{1, 1}, Order::priority, unlimited}, Policy::abort,
+      {"priority first, then age",
+       {{1, 1}, Order::priority, unlimited},
+       Policy::abort,
        {execute(1), execute(2), execute(3, 1), execute(4, 1), finish(1), finish(3)}},
-      {"newest first", {{1, 1}, Order::lifo, unlimited}, Policy::abort, {execute(1), execute(2), execute(3), finish(1)}},
-      {"keep-alive spares the core", {{1, 2}, Order::fifo, 0}, Policy::abort,
+      {"newest first",
+       {{1, 1}, Order::lifo, unlimited},
+       Policy::abort,
+       {execute(1), execute(2), execute(3), finish(1)}},
+      {"keep-alive spares the core",
+       {{1, 2}, Order::fifo, 0},
+       Policy::abort,
        {execute(1), execute(2), finish(1), finish(2), expire}},
       {"core time-out spares nobody", one_worker, Policy::abort, {prestart, core_timeout, expire}},
-      {"a worker whose task throws is replaced while there is work", one_worker, Policy::abort,
+      {"a worker whose task throws is replaced while there is work",
+       one_worker,
+       Policy::abort,
        {execute(1), execute(2), execute(3), fail(1), shutdown, fail(2), fail(3)}},
-      {"resizing", one_worker, Policy::abort,
-       {execute(1), execute(2), execute(3), resize(2, 2), resize(1, 1), finish(1), resize(2, 1), resize(0, 0), set_core(0)}},
+      {"resizing",
+       one_worker,
+       Policy::abort,
+       {execute(1), execute(2), execute(3), resize(2, 2), resize(1, 1), finish(1), resize(2, 1), resize(0, 0),
+        set_core(0)}},
       {"remove", one_worker, Policy::abort, {execute(1), execute(2), remove(1), remove(2)}},
-      {"shutdown runs what is queued", one_worker, Policy::abort,
+      {"shutdown runs what is queued",
+       one_worker,
+       Policy::abort,
        {execute(1), execute(2), shutdown, execute(3), finish(1), finish(2), shutdown}},
-      {"shutdown_now interrupts and drains", one_worker, Policy::abort,
+      {"shutdown_now interrupts and drains",
+       one_worker,
+       Policy::abort,
        {execute(1), execute(2), execute(3), shutdown, shutdown_now, finish(1)}},
       {"shutdown_now with nothing to do", one_worker, Policy::abort, {prestart, shutdown_now, shutdown}},
       {"caller-runs", one_slot, Policy::caller_runs, {execute(1), execute(2), execute(3), shutdown, execute(4)}},
       {"discard", one_slot, Policy::discard, {execute(1), execute(2), execute(3), finish(1)}},
       {"discard-oldest", one_slot, Policy::discard_oldest, {execute(1), execute(2), execute(3), finish(1)}},
-      {"discard-oldest with nothing to discard", {{1, 1}, Order::fifo, 0}, Policy::discard_oldest, {execute(1), execute(2)}},
+      {"discard-oldest with nothing to discard",
+       {{1, 1}, Order::fifo, 0},
+       Policy::discard_oldest,
+       {execute(1), execute(2)}},
       {"a maximum of 2^29", {{0, 1 << 29}, Order::fifo, 0}, Policy::abort, {execute(1)}},
       {"core cannot pass the maximum", one_worker, Policy::abort, {set_core(2)}},
   };

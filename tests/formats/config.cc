@@ -38,7 +38,8 @@ model::Config read_config(Fields& fields) {
   if (kind == QueueKind::lifo) config.order = Order::lifo;
   if (kind == QueueKind::custom) config.order = Order::any;
   if (kind == QueueKind::unbounded || kind == QueueKind::synchronous) {
-    if (fields.has("capacity")) throw BadInput("\"capacity\" does not apply to the " + name_in(queue_names, kind) + " queue");
+    if (fields.has("capacity"))
+      throw BadInput("\"capacity\" does not apply to the " + name_in(queue_names, kind) + " queue");
     config.capacity = kind == QueueKind::synchronous ? 0 : unlimited;
   } else {
     const bool is_required = kind == QueueKind::bounded;

@@ -63,7 +63,8 @@ model::Command read_command(Fields& request) {
   const Verb verb = command.verb;
   if (names_task(verb)) command.task = static_cast<model::Id>(request.integer("task", 1, Limits::max()));
   if (verb == Verb::execute) command.priority = request.integer("priority", Limits::min(), Limits::max(), 0);
-  if (verb == Verb::resize || verb == Verb::set_core) command.core = request.integer("core", Limits::min(), Limits::max());
+  if (verb == Verb::resize || verb == Verb::set_core)
+    command.core = request.integer("core", Limits::min(), Limits::max());
   if (verb == Verb::resize) command.maximum = request.integer("maximum", Limits::min(), Limits::max());
   if (verb == Verb::core_timeout) command.allow = request.flag("allow");
   return command;

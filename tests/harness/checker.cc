@@ -51,7 +51,9 @@ ThreadFactory Checker::thread_factory() {
   };
 }
 
-bool Checker::is_worker_thread(sim::ThreadIndex thread) const { return std::ranges::count(worker_threads_, thread) > 0; }
+bool Checker::is_worker_thread(sim::ThreadIndex thread) const {
+  return std::ranges::count(worker_threads_, thread) > 0;
+}
 
 int Checker::live_worker_threads() const {
   return static_cast<int>(
@@ -60,7 +62,9 @@ int Checker::live_worker_threads() const {
 
 void Checker::name_task(TaskId id, model::Id task) { tasks_.emplace_back(detail::TaskAccess::number(id), task); }
 void Checker::expect_task(model::Id task) { expected_tasks_.emplace_back(simulation().current_thread(), task); }
-void Checker::stop_expecting(model::Id task) { std::erase(expected_tasks_, std::pair(simulation().current_thread(), task)); }
+void Checker::stop_expecting(model::Id task) {
+  std::erase(expected_tasks_, std::pair(simulation().current_thread(), task));
+}
 
 model::Id Checker::task_for(std::uint64_t number) {
   if (number == 0) return model::no_task;
@@ -162,7 +166,9 @@ void Checker::on_rest(bool time_outs_pending) {
           "at rest, the live worker threads are those that are counted");
 }
 
-void Checker::on_livelock() { require(false, Property::every_call_returns, "a run comes to rest within the step limit"); }
+void Checker::on_livelock() {
+  require(false, Property::every_call_returns, "a run comes to rest within the step limit");
+}
 
 sim::Fingerprint Checker::fingerprint() {
   if (!fingerprint_) fingerprint_ = fingerprint_of(state_);

@@ -19,7 +19,8 @@ std::string word(const Names& names, Enum value) {
 std::string text_of(const model::Event& event, const History& history) {
   std::string text = word(kind_names, event.kind);
   const bool names_worker = event.kind == Kind::reserve || event.kind == Kind::register_ ||
-                            event.kind == Kind::roll_back || event.kind == Kind::interrupt || event.kind == Kind::hand_off;
+                            event.kind == Kind::roll_back || event.kind == Kind::interrupt ||
+                            event.kind == Kind::hand_off;
   if (names_worker) text += " w" + std::to_string(event.worker);
   if (event.task != model::no_task) text += (names_worker ? " for " : " ") + history.task_names.at(event.task - 1);
   if (event.kind == Kind::reject) text += ": " + word(reason_names, event.reason);
@@ -39,17 +40,24 @@ struct Row {
 };
 
 struct Table {
-  std::vector<std::string> lanes;  // in order of appearance; threads with one name share a lane
+  std::vector<std::string> lanes;  // in the order they started; threads with one name share a lane
   std::vector<Row> rows;
 };
 
 // The scenario's own calls are in the notes, so call and return events would say it twice.
 Table tabulate(const History& history) {
   Table table;
+  const auto is_shown = [](const History::Line& line) {
+    return !line.event || (line.event->kind != Kind::call && line.event->kind != Kind::return_);
+  };
+  for (std::size_t thread = 0; thread < history.thread_names.size(); ++thread) {
+    const std::string& name = history.thread_names[thread];
+    const bool has_acted = std::ranges::count(history.lines, thread, &History::Line::thread) > 0;
+    if (has_acted && std::ranges::count(table.lanes, name) == 0) table.lanes.push_back(name);
+  }
   for (const History::Line& line : history.lines) {
-    if (line.event && (line.event->kind == Kind::call || line.event->kind == Kind::return_)) continue;
+    if (!is_shown(line)) continue;
     const std::string& name = history.thread_names.at(line.thread);
-    if (std::ranges::count(table.lanes, name) == 0) table.lanes.push_back(name);
     const auto lane = static_cast<std::size_t>(std::ranges::find(table.lanes, name) - table.lanes.begin());
     table.rows.push_back({lane, line.event ? text_of(*line.event, history) : line.note, line.event.has_value()});
   }
@@ -60,7 +68,8 @@ Table tabulate(const History& history) {
 std::string escaped(const std::string& text) {
   std::string out;
   for (const unsigned char c : text) {
-    const bool is_plain = std::isalnum(c) != 0 || std::string_view(" _-,.()'").find(static_cast<char>(c)) != std::string::npos;
+    const bool is_plain =
+        std::isalnum(c) != 0 || std::string_view(" _-,.()'").find(static_cast<char>(c)) != std::string::npos;
     out += is_plain ? std::string(1, static_cast<char>(c)) : "#" + std::to_string(c) + ";";
   }
   return out;

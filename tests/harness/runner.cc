@@ -18,6 +18,12 @@ struct TaskFailure {};
 // Any finite time-out is the same to the simulator.
 Duration timeout_of(const Op& op) { return op.flag ? Duration(std::chrono::seconds(1)) : forever; }
 
+// Without its tasks' bodies, to keep the lanes narrow.
+std::string brief_text(Op op) {
+  for (TaskSpec& task : op.tasks) task = {task.name};
+  return to_text(op);
+}
+
 const char* text_of(bool result) { return result ? "true" : "false"; }
 
 class World {
@@ -147,7 +153,7 @@ class World {
 
   void perform(const Op& op) {
     simulation_.begin_operation();
-    if (checker_.is_recording()) checker_.note("> " + to_text(op));
+    if (checker_.is_recording()) checker_.note("> " + brief_text(op));
     for (const TaskSpec& task : std::views::reverse(op.tasks)) {
       if (op.verb != Verb::execute) checker_.expect_task(ledger_[task.name].id);
     }
@@ -284,7 +290,8 @@ class World {
     CompletionService<model::Id> service(*pool_);
     for (Body& body : batch_of(op)) service.submit(std::move(body));
     const std::optional<Future<model::Id>> first = service.poll(timeout_of(op));
-    checker_.require(first ? first->is_done() : op.flag, future_settles_once, "a completion service hands out done futures");
+    checker_.require(first ? first->is_done() : op.flag, future_settles_once,
+                     "a completion service hands out done futures");
     return first ? "one future" : "nothing in time";
   }
 

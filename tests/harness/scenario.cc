@@ -17,9 +17,9 @@ using Verb = Op::Verb;
 using Body = TaskSpec::Body;
 
 constexpr int format_version = 1;
-constexpr auto verb_names = names("execute", "submit", "invoke_all", "invoke_any", "collect", "get", "cancel", "remove",
-                                  "release", "purge", "resize", "core_timeout", "prestart", "shutdown", "shutdown_now",
-                                  "await_idle", "await_termination", "close");
+constexpr auto verb_names =
+    names("execute", "submit", "invoke_all", "invoke_any", "collect", "get", "cancel", "remove", "release", "purge",
+          "resize", "core_timeout", "prestart", "shutdown", "shutdown_now", "await_idle", "await_termination", "close");
 constexpr auto policy_names = names("abort", "caller_runs", "discard", "discard_oldest", "block", "block_timed");
 constexpr auto switch_names = names("off", "on");
 

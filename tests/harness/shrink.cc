@@ -31,6 +31,9 @@ class Candidates {
         for (TaskSpec& task : calls_in(s)[i].tasks) task = {task.name};
       });
       consider([&](Scenario& s) {
+        for (TaskSpec& task : calls_in(s)[i].tasks) task.priority = 0;
+      });
+      consider([&](Scenario& s) {
         Op& op = calls_in(s)[i];
         if (op.creates_tasks()) op = {Op::Verb::execute, {op.tasks.front()}};
       });

@@ -10,9 +10,17 @@ namespace tpe::testing {
 // A command that `pool` allows. Only inside a generator.
 inline model::Command pick_command(const model::Settled& pool) {
   using Verb = model::Command::Verb;
-  static const rc::Gen<Verb> verbs = rc::gen::weightedElement<Verb>(
-      {{40, Verb::execute}, {18, Verb::finish}, {6, Verb::throw_}, {6, Verb::expire}, {8, Verb::resize}, {3, Verb::set_core},
-       {3, Verb::core_timeout}, {5, Verb::remove}, {4, Verb::prestart}, {3, Verb::shutdown}, {2, Verb::shutdown_now}});
+  static const rc::Gen<Verb> verbs = rc::gen::weightedElement<Verb>({{40, Verb::execute},
+                                                                     {18, Verb::finish},
+                                                                     {6, Verb::throw_},
+                                                                     {6, Verb::expire},
+                                                                     {8, Verb::resize},
+                                                                     {3, Verb::set_core},
+                                                                     {3, Verb::core_timeout},
+                                                                     {5, Verb::remove},
+                                                                     {4, Verb::prestart},
+                                                                     {3, Verb::shutdown},
+                                                                     {2, Verb::shutdown_now}});
   const std::set<model::Id>& running = pool.figures.running;
   // Every execute adds to one of these, so this number is new unless a task has left the queue unrun.
   model::Id fresh = static_cast<model::Id>(pool.figures.tasks + pool.figures.rejected) + 1;
@@ -23,7 +31,8 @@ inline model::Command pick_command(const model::Settled& pool) {
     if (running.empty()) return {Verb::execute, fresh};
     command.task = *std::next(running.begin(), pick(1, static_cast<int>(running.size())) - 1);
   }
-  if (command.verb == Verb::remove) command.task = static_cast<model::Id>(std::max(1, static_cast<int>(fresh) - pick(0, 3)));
+  if (command.verb == Verb::remove)
+    command.task = static_cast<model::Id>(std::max(1, static_cast<int>(fresh) - pick(0, 3)));
   if (command.verb == Verb::execute && pool.state.config.order == model::Order::priority) command.priority = pick(0, 2);
   if (command.verb == Verb::core_timeout) command.allow = one_in(2);
   if (command.verb == Verb::resize || command.verb == Verb::set_core) {

@@ -21,8 +21,6 @@ class ProgramBuilder {
     scenario.policy = static_cast<Scenario::Policy>(one_in(2) ? pick(1, 5) : 0);
     scenario.faults = {one_in(4) ? 3 : 0, one_in(4) ? 2 : 0};
     for (int i = pick(0, 2); i > 0; --i) scenario.setup.push_back(call(one_in(3) ? Verb::prestart : Verb::execute));
-    // A setup that waited for room would still be there when the threads start.
-    if (scenario.policy >= Scenario::Policy::block && scenario.setup.size() > 1) scenario.setup.pop_back();
     scenario.threads.resize(static_cast<std::size_t>(pick(2, 4)));
     for (std::vector<Op>& thread : scenario.threads) {
       for (int i = pick(1, 4); i > 0; --i) thread.push_back(call(any_verb()));
@@ -32,12 +30,24 @@ class ProgramBuilder {
 
  private:
   static Verb any_verb() {
-    static const rc::Gen<Verb> verbs = rc::gen::weightedElement<Verb>(
-        {{40, Verb::execute},     {10, Verb::submit},      {1, Verb::invoke_all},   {1, Verb::invoke_any},
-         {1, Verb::collect},      {3, Verb::get},          {6, Verb::cancel},       {5, Verb::remove},
-         {8, Verb::release},      {2, Verb::purge},        {7, Verb::resize},       {2, Verb::core_timeout},
-         {2, Verb::prestart},     {7, Verb::shutdown},     {5, Verb::shutdown_now}, {3, Verb::await_idle},
-         {1, Verb::await_termination}, {2, Verb::close}});
+    static const rc::Gen<Verb> verbs = rc::gen::weightedElement<Verb>({{40, Verb::execute},
+                                                                       {10, Verb::submit},
+                                                                       {1, Verb::invoke_all},
+                                                                       {1, Verb::invoke_any},
+                                                                       {1, Verb::collect},
+                                                                       {3, Verb::get},
+                                                                       {6, Verb::cancel},
+                                                                       {5, Verb::remove},
+                                                                       {8, Verb::release},
+                                                                       {2, Verb::purge},
+                                                                       {7, Verb::resize},
+                                                                       {2, Verb::core_timeout},
+                                                                       {2, Verb::prestart},
+                                                                       {7, Verb::shutdown},
+                                                                       {5, Verb::shutdown_now},
+                                                                       {3, Verb::await_idle},
+                                                                       {1, Verb::await_termination},
+                                                                       {2, Verb::close}});
     return *verbs;
   }
 
@@ -45,7 +55,8 @@ class ProgramBuilder {
     Op op{verb};
     const std::vector<std::string>& targets = verb == Verb::get || verb == Verb::cancel ? futures_ : removable_;
     if ((op.has_target() && targets.empty()) || (inside_task && op.waits_for_tasks())) op.verb = Verb::execute;
-    if (op.has_target()) op.target = targets.at(static_cast<std::size_t>(pick(1, static_cast<int>(targets.size())) - 1));
+    if (op.has_target())
+      op.target = targets.at(static_cast<std::size_t>(pick(1, static_cast<int>(targets.size())) - 1));
     if (op.creates_tasks()) op.tasks.push_back(task(op, inside_task));
     if (op.is_batch()) op.tasks.push_back(task(op, inside_task));
     if (op.verb == Verb::resize) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <sstream>
 #include <string>
+#include <unordered_map>
 
 namespace tpe::testing {
 
@@ -18,7 +19,9 @@ std::optional<std::string> check_seeded(const std::string& name, std::uint64_t s
   params.seed = seed;
   params.maxSuccess = cases;
   rc::detail::TestListenerAdapter silent;
-  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata{name, name}, params, silent);
+  const std::unordered_map<std::string, rc::detail::Reproduce> no_replays;
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable(property, rc::detail::TestMetadata{name, name}, params, silent, no_replays);
   if (result.is<rc::detail::SuccessResult>()) return std::nullopt;
   std::ostringstream account;
   rc::detail::printResultMessage(result, account);

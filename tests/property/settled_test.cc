@@ -19,7 +19,8 @@ class SimulatedPool {
  public:
   SimulatedPool(const model::Settled& initial, std::uint64_t seed)
       : checker_(initial.state.config, {}), simulation_(checker_), seeds_(seed) {
-    driven_ = std::make_unique<DrivenPool>(initial, [this](Options& o) { o.thread_factory = checker_.thread_factory(); });
+    driven_ =
+        std::make_unique<DrivenPool>(initial, [this](Options& o) { o.thread_factory = checker_.thread_factory(); });
     driven_->on_new_task = [this](TaskId id, model::Id number) { checker_.name_task(id, number); };
     checker_.watch(driven_->pool());
   }
@@ -30,7 +31,8 @@ class SimulatedPool {
   }
 
   model::Figures perform(const model::Command& command) {
-    run([&] { driven_->perform(command); }, command.verb == model::Command::Verb::expire ? Until::final_rest : Until::quiet);
+    run([&] { driven_->perform(command); },
+        command.verb == model::Command::Verb::expire ? Until::final_rest : Until::quiet);
     if (const auto& violation = checker_.violation()) RC_FAIL(std::string(violation->rule));
     return driven_->figures();
   }
