@@ -1,0 +1,124 @@
+// Allocation that fails at each point in turn. This binary replaces operator new to do it.
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+#include <optional>
+
+#include "tests/support/options_for.h"
+#include "tests/unit/helpers.h"
+
+namespace {
+
+struct Injection {
+  int allocations_left = -1;  // before the failure; negative: none is planned
+  bool is_lasting = false;
+  bool has_failed = false;
+};
+thread_local Injection injection;
+
+void* allocate(std::size_t size, std::size_t alignment) {
+  if (injection.allocations_left == 0) {
+    injection.has_failed = true;
+    if (!injection.is_lasting) injection.allocations_left = -1;
+    throw std::bad_alloc();
+  }
+  if (injection.allocations_left > 0) --injection.allocations_left;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, alignment, size) != 0) throw std::bad_alloc();
+  return memory;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(cppcoreguidelines-no-malloc)
+void* operator new(std::size_t size) { return allocate(size, alignof(std::max_align_t)); }
+void* operator new(std::size_t size, std::align_val_t alignment) { return allocate(size, static_cast<std::size_t>(alignment)); }
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(size); }
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+// NOLINTEND(cppcoreguidelines-no-malloc)
+
+namespace tpe::testing {
+namespace {
+
+struct Attempt {
+  bool met_the_fault;
+  bool returned;
+};
+
+template <class Action>
+Attempt with_failure_at(int allocation, bool is_lasting, Action action) {
+  bool returned = false;
+  injection = {allocation, is_lasting};
+  try {
+    action();
+    returned = true;
+  } catch (const std::bad_alloc&) {     // NOLINT(bugprone-empty-catch)
+  } catch (const RejectedExecution&) {  // NOLINT(bugprone-empty-catch): a thread's allocation failed
+  }
+  return {std::exchange(injection, {}).has_failed, returned};
+}
+
+using Submit = void (*)(ThreadPoolExecutor&, std::atomic<int>&);
+
+// Returns whether the fault was met.
+bool check_one_failure(const model::Config& config, bool is_busy, Submit submit, int allocation, bool is_lasting) {
+  std::atomic<int> runs = 0;
+  ThreadPoolExecutor pool(options_for(config, abort_policy()));
+  std::optional<Occupy> busy;
+  if (is_busy) busy.emplace(pool);
+  const Attempt attempt = with_failure_at(allocation, is_lasting, [&] { submit(pool, runs); });
+  busy.reset();
+  CHECK(pool.await_idle() && (attempt.returned || attempt.met_the_fault));
+  CHECK_EQUAL(runs.load(), attempt.returned ? 1 : 0);
+  CHECK_EQUAL(pool.stats().task_count, (is_busy ? 1U : 0U) + (attempt.returned ? 1U : 0U));
+  settle();
+  pool.submit(nothing).get();
+  return attempt.met_the_fault;
+}
+
+TEST(a_task_runs_exactly_if_its_submission_returns_wherever_allocation_fails) {
+  const std::array<Submit, 3> submissions{
+      [](ThreadPoolExecutor& pool, std::atomic<int>& runs) { pool.execute([&runs, large = std::array<int, 50>{1}] { runs += large[0]; }); },
+      [](ThreadPoolExecutor& pool, std::atomic<int>& runs) { pool.submit([&runs] { ++runs; }); },
+      [](ThreadPoolExecutor& pool, std::atomic<int>& runs) { if (!pool.try_execute([&runs] { ++runs; })) throw std::bad_alloc(); }};
+  using model::Order;
+  int failures = 0;
+  for (const auto& [order, capacity] : {std::pair{Order::fifo, 5}, {Order::fifo, 0}, {Order::priority, 5}, {Order::lifo, 5}}) {
+    for (const auto& [core, is_busy] : {std::pair{0, false}, {1, false}, {1, true}, {2, true}}) {
+      for (const Submit submit : submissions) {
+        for (const bool is_lasting : {false, true}) {
+          const model::Config config{{core, 2}, order, capacity};
+          for (int at = 0; check_one_failure(config, is_busy, submit, at, is_lasting); ++at) ++failures;
+        }
+      }
+    }
+  }
+  CHECK(failures > 300);
+}
+
+TEST(a_task_of_forty_bytes_allocates_nothing) {
+  CHECK(!with_failure_at(0, true, [] { Task([bytes = std::array<char, 40>()] { (void)bytes; })(); }).met_the_fault);
+  CHECK(with_failure_at(0, true, [] { Task([bytes = std::array<char, 41>()] { (void)bytes; })(); }).met_the_fault);
+}
+
+TEST(a_drain_or_purge_that_runs_out_of_memory_loses_no_task) {
+  bool met_the_fault = true;
+  for (int at = 0; met_the_fault; ++at) {
+    Log log;
+    ThreadPoolExecutor pool({.core_pool_size = 1, .on_error = log.on_error()});
+    const Occupy busy(pool);
+    for (int i = 0; i < 100; ++i) pool.submit(nothing).cancel(false), pool.execute(nothing);
+    with_failure_at(at, false, [&] { pool.purge_cancelled(); });
+    pool.purge_cancelled();
+    std::vector<Task> drained;
+    met_the_fault = with_failure_at(at, false, [&] { drained = pool.shutdown_now(); }).met_the_fault;
+    CHECK_EQUAL(drained.size() + pool.shutdown_now().size(), 100);
+  }
+}
+
+}  // namespace
+}  // namespace tpe::testing
