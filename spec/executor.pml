@@ -5,8 +5,8 @@
  * The queue is an atomic object here, and waiting is a guard: how src/ parks and wakes workers is for the audit to check.
  * Sizes are fixed. The printf lines are the model's events, in the format of docs/traces.md.
  *
- *   spin -DCORE=1 -DMAXIMUM=2 -run -noclaim executor.pml     safety
- *   spin -DJDK -run -noclaim executor.pml                    the JDK's check under the lock strands a task
+ *   spin -DCORE=2 -DMAXIMUM=2 -run -DNFAIR=4 -a -f executor.pml    safety, and liveness under weak fairness
+ *   spin -DJDK -run -noclaim -E executor.pml                       the JDK's check under the lock strands a task
  */
 
 /* ---- The configuration ---- */
@@ -48,7 +48,7 @@
 hidden byte state_never_falls = 1, no_worker_after_stop = 1, terminates_at_zero_workers = 1, terminated_once = 1,
             count_matches_workers = 1, count_within_maximum = 1, core_is_kept = 1, one_fate = 1,
             rejected_after_shutdown = 1, no_interrupt_before_stop = 1, interrupted_after_stop = 1,
-            no_stranded_task = 1, shutdown_terminates = 1, enough_slots = 1;
+            no_stranded_task = 1, shutdown_terminates = 1, every_call_returns = 1, enough_slots = 1;
 #define check(property, holds) assert(property && (holds))
 
 /* ---- Shared state ---- */
@@ -72,7 +72,7 @@ byte task_of[SLOTS];
 #define RAN 1
 #define REJECTED 2
 #define DRAINED 3
-byte fate[TASKS + 1], fated, running_count, hook_calls, failures_left = SPAWN_FAILURES;
+byte fate[TASKS + 1], fated, returned, running_count, hook_calls, failures_left = SPAWN_FAILURES;
 bool running[SLOTS], stop_has_returned;
 bool out_of_threads;   /* a spawn has failed, and none has succeeded since */
 
@@ -305,7 +305,6 @@ inline place() {
 active [2] proctype submitter() {
   LOCALS; bool is_queued, began_after_shutdown;
   byte t = _pid + 1;
-end_when_done:
   do
   :: d_step {
        t <= TASKS -> read_ctl; began_after_shutdown = (state != RUNNING);
@@ -315,7 +314,7 @@ end_when_done:
      atomic {
        check(rejected_after_shutdown, !began_after_shutdown || fate[t] == REJECTED);
        printf("{\"event\":\"return\",\"thread\":%d,\"op\":\"execute\"}\n", _pid);
-       t = t + 2; spawn = REFUSED; is_queued = false; began_after_shutdown = false
+       returned++; t = t + 2; spawn = REFUSED; is_queued = false; began_after_shutdown = false
      }
   od
 }
@@ -357,7 +356,7 @@ active [SHUTDOWNS] proctype shutdown() {
   /* Tasks that were orphaned by a failed spawn get another chance. */
   if :: count == 0 && state < STOP -> if :: queued > 0 -> add_helper(); spawn = REFUSED :: else fi :: else fi;
   try_terminate();
-  printf("{\"event\":\"return\",\"thread\":%d,\"op\":\"shutdown\"}\n", _pid)
+  atomic { returned++; printf("{\"event\":\"return\",\"thread\":%d,\"op\":\"shutdown\"}\n", _pid) }
 }
 #endif
 
@@ -380,7 +379,7 @@ active [STOPS] proctype shutdown_now() {
   try_terminate();
   atomic {
     for (k : 0 .. SLOTS - 1) { check(interrupted_after_stop, !running[k] || interrupted[k]) }
-    stop_has_returned = true;
+    returned++; stop_has_returned = true;
     printf("{\"event\":\"return\",\"thread\":%d,\"op\":\"shutdown_now\"}\n", _pid)
   }
 }
@@ -479,7 +478,6 @@ inline exit_worker() {
 /* Each process plays one worker after another. */
 active [SLOTS] proctype worker() {
   LOCALS; bool threw, timed_out;
-end_between_workers:
   do
   :: d_step { gate_open[me] -> gate_open[me] = false; holder[me] = nobody };
      do
@@ -503,6 +501,7 @@ active proctype at_rest() {
   timeout ->
   atomic {
     for (k : 0 .. SLOTS - 1) { workers = workers + registered[k]; live = live + in_use[k] }
+    check(every_call_returns, returned == TASKS + SHUTDOWNS + STOPS);
     check(count_matches_workers, count == workers && count == live);
     check(no_stranded_task, every_task_has_a_fate);
     check(shutdown_terminates, shutdown_is_complete);

@@ -91,9 +91,17 @@ class CommandLine {
         ->excludes(bound);
     app.add_option("--seed", explore_.seed, "For --pct")->capture_default_str();
     app.add_option("--seconds", explore_.seconds, "Stop after this long, as unfinished")->check(CLI::PositiveNumber);
-    add_count(app, "--shards", explore_.shards, "Split the scenarios this many ways", 1)->envname("TEST_TOTAL_SHARDS");
-    add_count(app, "--shard", explore_.shard, "Take this part, counting from 0")->envname("TEST_SHARD_INDEX");
+    add_count(app, "--shards", explore_.shards, "Split the scenarios this many ways", 1);
+    add_count(app, "--shard", explore_.shard, "Take this part, counting from 0");
+    app.add_flag_callback("--bazel-shard", [this] { take_shard_from_bazel(); }, "Take both from Bazel's test sharding");
     app.add_flag("--json", explore_.json, "Print the report as JSON");
+  }
+
+  // Only on request: a sharded test that calls the audit for a scenario of its own must get the whole of it.
+  void take_shard_from_bazel() {
+    if (const char* shards = environment("TEST_TOTAL_SHARDS")) explore_.shards = std::stoul(shards);
+    if (const char* shard = environment("TEST_SHARD_INDEX")) explore_.shard = std::stoul(shard);
+    if (const char* file = environment("TEST_SHARD_STATUS_FILE")) std::ofstream(file).flush();
   }
 
   void add_replay() {
@@ -166,7 +174,6 @@ int main(int argc, char** argv) try {
   std::ios::sync_with_stdio(false);
   // Under `bazel run`, the user's paths are relative to where they typed the command.
   if (const char* directory = environment("BUILD_WORKING_DIRECTORY")) std::filesystem::current_path(directory);
-  if (const char* file = environment("TEST_SHARD_STATUS_FILE")) std::ofstream(file).flush();
   return static_cast<int>(tpe::testing::CommandLine().run(argc, argv));
 } catch (const std::exception& error) {
   std::cerr << "audit: " << error.what() << '\n';

@@ -96,7 +96,9 @@ Json to_json(const Counterexample& run, const Claim* claim) {
 
 ExitCode Report::exit_code() const {
   if (counterexample) return ExitCode::violated;
-  const bool finished = std::ranges::all_of(scenarios, [](const Explored& e) { return e.exploration.finished; }) &&
+  const bool has_run = std::ranges::any_of(methods, [](const Method& method) { return method.runs > 0; });
+  const bool finished = has_run &&
+                        std::ranges::all_of(scenarios, [](const Explored& e) { return e.exploration.finished; }) &&
                         std::ranges::all_of(witnesses, [](const Witness& w) { return w.run.has_value(); });
   return finished ? ExitCode::passed : ExitCode::unfinished;
 }

@@ -164,13 +164,16 @@ class Session {
 
   // ---- Shrinking ----
 
-  // Without any one or two commands, on the same pool or one that is a step smaller.
+  // Without any one or two commands, on the same pool, one a step smaller, or one that starts at the final sizes.
   [[nodiscard]] std::vector<Sequence> shorter_than(const Sequence& sequence) const {
     std::vector<model::Settled> pools(4, sequence.initial);
     const auto& [sizes, order, capacity] = sequence.initial.state.config;
     pools[1].state.config.sizes.core = std::max(sizes.core - 1, 0);
     pools[2].state.config.sizes = {std::max(sizes.core - 1, 0), std::max(sizes.maximum - 1, 1), sizes.core_times_out};
     if (capacity > 1 && capacity != model::unlimited) pools[3].state.config.capacity = capacity - 1;
+
+    pools.push_back(sequence.initial);
+    pools.back().state.config.sizes = sequence.latest.state.config.sizes;
 
     std::vector<Sequence> candidates;
     const std::size_t length = sequence.steps.size();

@@ -18,7 +18,8 @@ namespace {
 using namespace std::chrono_literals;
 
 enum class Fate { ran, refused, dropped_by_policy, cancelled, removed, drained, orphaned, lost };
-constexpr std::array fate_names{"ran", "refused", "dropped by policy", "cancelled", "removed", "drained", "orphaned", "LOST"};
+constexpr std::array fate_names{"ran",     "refused", "dropped by policy", "cancelled",
+                                "removed", "drained", "orphaned",          "LOST"};
 
 // A task may be destroyed unrun only by a thread that is doing something that allows it.
 thread_local Fate excuse = Fate::lost;
@@ -140,7 +141,8 @@ class Round {
       if (kind == 0) throw std::range_error("on purpose");
       if (kind == 1 && !token.stop_requested()) this_task::sleep_for(20us);
       if (kind == 2) std::this_thread::yield();
-      if (kind == 3) excused_as(Fate::refused, [this] { pool_.try_execute([t = Ticket(ledger_)]() mutable { t.punch(); }); });
+      if (kind == 3)
+        excused_as(Fate::refused, [this] { pool_.try_execute([t = Ticket(ledger_)]() mutable { t.punch(); }); });
     };
   }
 
@@ -164,7 +166,8 @@ class Round {
       case 0: return pool_.resize(core, std::max(core, 1) + dice.below(3));
       case 1: return dice.one_in(2) ? pool_.purge_cancelled() : (void)pool_.await_idle(10us);
       case 2: return dice.one_in(150) ? pool_.shutdown() : (void)pool_.prestart_core_thread();
-      case 3: return dice.one_in(150) ? excused_as(Fate::drained, [this] { pool_.shutdown_now(); }) : (void)pool_.stats();
+      case 3:
+        return dice.one_in(150) ? excused_as(Fate::drained, [this] { pool_.shutdown_now(); }) : (void)pool_.stats();
       case 4: return excused_as(Fate::removed, [&] { pool_.remove(futures.back().id()); });
       case 5: return (void)futures.back().wait_for(patience);  // hangs if a wake-up is lost
       default: return excused_as(Fate::cancelled, [&] { futures.back().cancel(dice.one_in(2)); });
@@ -192,7 +195,8 @@ void stress(std::uint64_t seed, double seconds) {
   } while (std::chrono::steady_clock::now() < end);
 
   std::cout << rounds << " pools, " << ledger.created << " tasks, each with one fate\n";
-  for (std::size_t i = 0; i < fate_names.size(); ++i) std::cout << "  " << fate_names.at(i) << ": " << ledger.fates.at(i) << '\n';
+  for (std::size_t i = 0; i < fate_names.size(); ++i)
+    std::cout << "  " << fate_names.at(i) << ": " << ledger.fates.at(i) << '\n';
 }
 
 }  // namespace

@@ -33,7 +33,9 @@ void* allocate(std::size_t size, std::size_t alignment) {
 
 // NOLINTBEGIN(cppcoreguidelines-no-malloc)
 void* operator new(std::size_t size) { return allocate(size, alignof(std::max_align_t)); }
-void* operator new(std::size_t size, std::align_val_t alignment) { return allocate(size, static_cast<std::size_t>(alignment)); }
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  return allocate(size, static_cast<std::size_t>(alignment));
+}
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(size); }
 void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
@@ -82,12 +84,17 @@ bool check_one_failure(const model::Config& config, bool is_busy, Submit submit,
 
 TEST(a_task_runs_exactly_if_its_submission_returns_wherever_allocation_fails) {
   const std::array<Submit, 3> submissions{
-      [](ThreadPoolExecutor& pool, std::atomic<int>& runs) { pool.execute([&runs, large = std::array<int, 50>{1}] { runs += large[0]; }); },
+      [](ThreadPoolExecutor& pool, std::atomic<int>& runs) {
+        pool.execute([&runs, large = std::array<int, 50>{1}] { runs += large[0]; });
+      },
       [](ThreadPoolExecutor& pool, std::atomic<int>& runs) { pool.submit([&runs] { ++runs; }); },
-      [](ThreadPoolExecutor& pool, std::atomic<int>& runs) { if (!pool.try_execute([&runs] { ++runs; })) throw std::bad_alloc(); }};
+      [](ThreadPoolExecutor& pool, std::atomic<int>& runs) {
+        if (!pool.try_execute([&runs] { ++runs; })) throw std::bad_alloc();
+      }};
   using model::Order;
   int failures = 0;
-  for (const auto& [order, capacity] : {std::pair{Order::fifo, 5}, {Order::fifo, 0}, {Order::priority, 5}, {Order::lifo, 5}}) {
+  for (const auto& [order, capacity] :
+       {std::pair{Order::fifo, 5}, {Order::fifo, 0}, {Order::priority, 5}, {Order::lifo, 5}}) {
     for (const auto& [core, is_busy] : {std::pair{0, false}, {1, false}, {1, true}, {2, true}}) {
       for (const Submit submit : submissions) {
         for (const bool is_lasting : {false, true}) {

@@ -18,7 +18,8 @@ std::string refusal_of(Options options) {
 TEST(bad_options_are_refused_by_name_and_value) {
   CHECK_CONTAINS(refusal_of({.core_pool_size = -3}), "core_pool_size must be at least 0, not -3");
   CHECK_CONTAINS(refusal_of({.maximum_pool_size = 0}), "maximum_pool_size must be at least 1, not 0");
-  CHECK_CONTAINS(refusal_of({.core_pool_size = 3, .maximum_pool_size = 2}), "maximum_pool_size 2 is below core_pool_size 3");
+  CHECK_CONTAINS(refusal_of({.core_pool_size = 3, .maximum_pool_size = 2}),
+                 "maximum_pool_size 2 is below core_pool_size 3");
   CHECK_CONTAINS(refusal_of({.keep_alive = -5ns}), "keep_alive must be at least 0, not -5 ns");
   CHECK_CONTAINS(refusal_of({.keep_alive = 0s, .allow_core_thread_timeout = true}), "allow_core_thread_timeout");
   CHECK_CONTAINS(refusal_of({.queue = Queue()}), "queue must not be empty");
@@ -130,8 +131,9 @@ TEST(each_queue_runs_and_drains_in_its_own_order) {
 }
 
 TEST(capacities_are_exact_and_purging_frees_slots) {
-  for (const auto make_queue : {bounded_queue, prioritized_queue, lifo_queue,
-                                +[](int capacity) { return custom_queue(std::make_unique<DequeContainer>(capacity)); }}) {
+  for (const auto make_queue : {bounded_queue, prioritized_queue, lifo_queue, +[](int capacity) {
+                                  return custom_queue(std::make_unique<DequeContainer>(capacity));
+                                }}) {
     ThreadPoolExecutor pool(one_worker(make_queue(200)));
     const Occupy busy(pool);
     std::vector<Future<void>> futures;
@@ -244,7 +246,8 @@ TEST(the_default_factory_names_threads_and_sizes_their_stacks) {
                                   pthread_attr_getstacksize(&attributes, &bytes);
                                   pthread_attr_destroy(&attributes);
                                   return std::pair(std::string(text.data()), bytes);
-                                }).get();
+                                })
+                                .get();
   CHECK_EQUAL(name, "a-rather-long-1");
   CHECK(size >= stack_size);
 }

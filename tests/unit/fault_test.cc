@@ -22,8 +22,12 @@ TEST(hooks_surround_each_task_and_see_its_exception) {
   const TaskId id = task.id();
   ThreadPoolExecutor pool(
       {.before_execute = [&](const Task& t) { log.add(t.id() == id ? "before" : "?"); },
-       .after_execute = [&](const Task& t, const std::exception_ptr& e) { log.add(t.id() == id ? "after:" + detail::describe(e) : "?"); },
-       .on_error = [&](TaskId at, const std::exception_ptr& e) { log.add(at == id ? "error:" + detail::describe(e) : "?"); }});
+       .after_execute =
+           [&](const Task& t, const std::exception_ptr& e) {
+             log.add(t.id() == id ? "after:" + detail::describe(e) : "?");
+           },
+       .on_error = [&](TaskId at,
+                       const std::exception_ptr& e) { log.add(at == id ? "error:" + detail::describe(e) : "?"); }});
   pool.execute(std::move(task));
   pool.await_idle();
   CHECK_EQUAL(log.text(), "before after:task error:task");
@@ -31,9 +35,10 @@ TEST(hooks_surround_each_task_and_see_its_exception) {
 
 TEST(report_a_throwing_task_keeps_the_counts_right_and_its_worker_is_replaced) {
   std::atomic<int> threads = 0;
-  ThreadPoolExecutor pool({.core_pool_size = 1,
-                           .thread_factory = [&](std::function<void()> body) { return ++threads, std::thread(std::move(body)); },
-                           .on_error = throwing("swallowed")});
+  ThreadPoolExecutor pool(
+      {.core_pool_size = 1,
+       .thread_factory = [&](std::function<void()> body) { return ++threads, std::thread(std::move(body)); },
+       .on_error = throwing("swallowed")});
   const Occupy busy(pool);
   for (int i = 0; i < 5; ++i) pool.execute(throwing("task"));
   busy.release();
@@ -71,7 +76,8 @@ TEST(by_default_an_error_is_one_line_on_standard_error) {
   std::string text(200, '\0');
   text.resize(static_cast<std::size_t>(pread(fileno(file), text.data(), text.size(), 0)));
   (void)std::fclose(file);
-  CHECK_EQUAL(text, "tpe: task " + printed(id) + " failed: two lines\ntpe: an exception not derived from std::exception\n");
+  CHECK_EQUAL(text,
+              "tpe: task " + printed(id) + " failed: two lines\ntpe: an exception not derived from std::exception\n");
 }
 
 TEST(an_exception_from_a_policy_or_a_callables_constructor_reaches_the_caller) {
@@ -104,7 +110,9 @@ struct FaultyContainer final : DequeContainer {
 struct PoolOnFaultyContainer {
   Log log;
   FaultyContainer& container = *new FaultyContainer;
-  ThreadPoolExecutor pool{{.core_pool_size = 1, .queue = custom_queue(std::unique_ptr<TaskContainer>(&container)), .on_error = log.on_error()}};
+  ThreadPoolExecutor pool{{.core_pool_size = 1,
+                           .queue = custom_queue(std::unique_ptr<TaskContainer>(&container)),
+                           .on_error = log.on_error()}};
 };
 
 TEST(an_exception_from_a_container_loses_no_task) {
@@ -143,10 +151,11 @@ TEST(report_when_execute_throws_for_want_of_a_thread_the_task_never_runs) {
     std::thread(std::move(body)).detach();
     throw std::runtime_error("after starting");
   };
-  for (const auto& [factory, cause] : {std::pair{ThreadFactory(no_thread), "no_thread: no thread could be started (out of threads)"},
-                                       {returns_none, "the factory returned none"},
-                                       {starts_one_and_throws, "after starting"},
-                                       {default_thread_factory({.stack_size = 1}), "with stack_size 1: Invalid argument"}}) {
+  for (const auto& [factory, cause] :
+       {std::pair{ThreadFactory(no_thread), "no_thread: no thread could be started (out of threads)"},
+        {returns_none, "the factory returned none"},
+        {starts_one_and_throws, "after starting"},
+        {default_thread_factory({.stack_size = 1}), "with stack_size 1: Invalid argument"}}) {
     Log log;
     ThreadPoolExecutor pool({.thread_factory = factory, .on_error = log.on_error()});
     CHECK_CONTAINS(message_of<RejectedExecution>([&] { pool.execute(log.task("refused")); }), cause);
@@ -188,8 +197,9 @@ struct Orphaned {
 
 TEST(deviation_3_each_call_that_needs_a_worker_tries_to_rescue_orphans) {
   const std::vector<std::function<void(ThreadPoolExecutor&)>> calls{
-      [](auto& pool) { pool.execute(nothing); }, [](auto& pool) { pool.shutdown(); }, [](auto& pool) { pool.await_idle(); },
-      [](auto& pool) { pool.await_termination(0s); }, [](auto& pool) { pool.close(); }};
+      [](auto& pool) { pool.execute(nothing); }, [](auto& pool) { pool.shutdown(); },
+      [](auto& pool) { pool.await_idle(); }, [](auto& pool) { pool.await_termination(0s); },
+      [](auto& pool) { pool.close(); }};
   for (const auto& call : calls) {
     Orphaned o;
     o.pool.set_thread_factory(default_thread_factory());
@@ -217,7 +227,8 @@ TEST(deviation_3_a_waiter_is_woken_to_rescue_orphans) {
   pool.execute(throwing("task"));
   pool.execute(log.task("rescued"));
   std::atomic<int> attempts = 0;
-  pool.set_thread_factory([&](std::function<void()> body) { return ++attempts == 1 ? Thread() : std::thread(std::move(body)); });
+  pool.set_thread_factory(
+      [&](std::function<void()> body) { return ++attempts == 1 ? Thread() : std::thread(std::move(body)); });
   std::jthread waiter([&] { pool.await_idle(); });
   settle();
   busy.release();
@@ -228,13 +239,14 @@ TEST(deviation_3_a_waiter_is_woken_to_rescue_orphans) {
 TEST(on_error_may_call_a_pool_that_has_orphans) {
   int reports = 0;
   bool has_queued = false;
-  ThreadPoolExecutor pool({.core_pool_size = 1,
-                           .thread_factory =
-                               [&](const std::function<void()>& /*body*/) {
-                                 if (!std::exchange(has_queued, true)) pool.execute(nothing);  // for the worker that we fail to start
-                                 return Thread();
-                               },
-                           .on_error = [&](TaskId /*id*/, const std::exception_ptr& /*error*/) { ++reports, pool.try_execute(nothing); }});
+  ThreadPoolExecutor pool(
+      {.core_pool_size = 1,
+       .thread_factory =
+           [&](const std::function<void()>& /*body*/) {
+             if (!std::exchange(has_queued, true)) pool.execute(nothing);  // for the worker that we fail to start
+             return Thread();
+           },
+       .on_error = [&](TaskId /*id*/, const std::exception_ptr& /*error*/) { ++reports, pool.try_execute(nothing); }});
   CHECK(!pool.try_execute(nothing));
   CHECK_EQUAL(reports, 1);
 }

@@ -41,9 +41,10 @@ TEST(a_future_yields_its_value_once) {
 
 TEST(an_exception_goes_to_the_future_only) {
   Log log;
-  ThreadPoolExecutor pool({.core_pool_size = 1,
-                           .after_execute = [&](const Task& /*task*/, const std::exception_ptr& error) { log.add(error ? "error" : "ok"); },
-                           .on_error = log.on_error()});
+  ThreadPoolExecutor pool(
+      {.core_pool_size = 1,
+       .after_execute = [&](const Task& /*task*/, const std::exception_ptr& error) { log.add(error ? "error" : "ok"); },
+       .on_error = log.on_error()});
   CHECK_THROWS(std::out_of_range, pool.submit(fails).get());
   pool.await_idle();
   CHECK_EQUAL(log.text(), "ok");
@@ -160,13 +161,16 @@ TEST(deviation_5_invoke_any_returns_the_first_success_after_the_rest_have_ended)
   ThreadPoolExecutor pool(fixed_pool(3));
   std::atomic<bool> has_ended = false;
   const Latch started;
-  CHECK_EQUAL(invoke_any(pool, {straggler(started, has_ended), Function(fails), Function([&] { return started.wait(), 9; })}), 9);
+  CHECK_EQUAL(
+      invoke_any(pool, {straggler(started, has_ended), Function(fails), Function([&] { return started.wait(), 9; })}),
+      9);
   CHECK(has_ended);
 }
 
 TEST(invoke_any_throws_the_last_failure_or_times_out) {
   ThreadPoolExecutor pool(single_thread());
-  CHECK_THROWS(std::domain_error, invoke_any(pool, {Function(fails), Function([]() -> int { throw std::domain_error(""); })}));
+  CHECK_THROWS(std::domain_error,
+               invoke_any(pool, {Function(fails), Function([]() -> int { throw std::domain_error(""); })}));
   CHECK_THROWS(TimedOut, invoke_any(pool, std::vector{+[] { this_task::sleep_for(forever); }}, 1ms));
   CHECK_THROWS(std::invalid_argument, invoke_any(pool, std::vector<Function>()));
 }

@@ -23,7 +23,8 @@ TEST(the_flag_can_be_cleared_and_the_token_cannot) {
         CHECK_THROWS(Interrupted, this_task::sleep_for(1h));
         CHECK(this_task::is_interrupted() && this_task::clear_interrupt());
         CHECK(!this_task::clear_interrupt() && token.stop_requested());
-      }).get();
+      })
+      .get();
 }
 
 TEST(an_interrupt_never_reaches_the_next_task) {
@@ -43,7 +44,8 @@ TEST(shutdown_and_reconfiguration_spare_a_running_task_even_the_caller) {
                pool.resize(0, 1);
                pool.shutdown();
                return sees_an_interrupt(token);
-             }).get());
+             })
+             .get());
 }
 
 TEST(shutdown_now_runs_stop_callbacks_with_no_lock_held) {
@@ -72,7 +74,8 @@ TEST(a_task_that_starts_after_shutdown_now_starts_interrupted) {
       body();
     });
   }});
-  Future<bool> late = pool.submit([](const std::stop_token& token) { return token.stop_requested() && this_task::is_interrupted(); });
+  Future<bool> late =
+      pool.submit([](const std::stop_token& token) { return token.stop_requested() && this_task::is_interrupted(); });
   pool.shutdown_now();
   go.open();
   CHECK(late.get());
@@ -97,7 +100,8 @@ TEST(an_interrupt_ends_every_wait_of_the_library) {
   ThreadPoolExecutor pool(single_thread());
   for (const auto& wait : waits) {
     bool was_interrupted = false;
-    Future<void> waiter = pool.submit([&] { was_interrupted = is_interrupted_in(wait) && this_task::is_interrupted(); });
+    Future<void> waiter =
+        pool.submit([&] { was_interrupted = is_interrupted_in(wait) && this_task::is_interrupted(); });
     settle();
     waiter.cancel(true);
     waiter.wait();
@@ -115,7 +119,8 @@ TEST(what_has_already_happened_beats_an_interrupt) {
               this_task::interrupt();
               this_task::sleep_for(0s);
               return done.get() == 3 && other.await_idle() && other.await_termination();
-            }).get());
+            })
+            .get());
 }
 
 TEST(a_nested_task_sees_the_outer_interrupt_and_cannot_consume_it) {

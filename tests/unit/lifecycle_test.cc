@@ -120,7 +120,8 @@ TEST(report_a_task_may_drop_the_last_reference_to_its_pool) {
   const Latch terminated;
   const Latch go;
   {
-    const auto pool = std::make_shared<ThreadPoolExecutor>(Options{.core_pool_size = 1, .terminated = [terminated] { terminated.open(); }});
+    const auto pool = std::make_shared<ThreadPoolExecutor>(
+        Options{.core_pool_size = 1, .terminated = [terminated] { terminated.open(); }});
     pool->execute([pool, go] { go.wait(); });
     pool->execute(log.task("queued"));
   }
@@ -164,7 +165,8 @@ TEST(a_task_may_have_the_pool_destroyed_before_its_execute_returns) {
     auto pool = std::make_unique<ThreadPoolExecutor>(single_thread());
     if (round % 2 == 0) pool->prestart_core_thread();
     const Latch ran;
-    const std::jthread submitter([&, submit_to = pool.get()] { accepted += submit_to->try_execute([ran] { ran.open(); }) ? 1 : 0; });
+    const std::jthread submitter(
+        [&, submit_to = pool.get()] { accepted += submit_to->try_execute([ran] { ran.open(); }) ? 1 : 0; });
     ran.wait();
     pool.reset();
   }
@@ -211,10 +213,10 @@ TEST(report_a_destructor_may_call_the_pool_however_its_task_ends) {
   ThreadPoolExecutor pool(one_worker(bounded_queue(1), discard_oldest_policy()));
   const auto noisy = [&](const std::string& how) {
     return [guard = on_destruction([&, how] {
-      pool.resize(1, 1);
-      pool.purge_cancelled();
-      log.add(how + ":" + printed(pool.stats().run_state));
-    })] {};
+              pool.resize(1, 1);
+              pool.purge_cancelled();
+              log.add(how + ":" + printed(pool.stats().run_state));
+            })] {};
   };
   pool.execute(noisy("ran"));
   pool.await_idle();
@@ -234,11 +236,11 @@ TEST(a_removed_task_keeps_the_pool_from_idleness_until_it_is_destroyed_but_does_
   bool idle_for_others = true;
   bool idle_for_itself = false;
   Task task([guard = on_destruction([&] {
-    busy.release();
-    settle();
-    std::jthread([&] { idle_for_others = pool.await_idle(0s); }).join();
-    idle_for_itself = pool.await_idle();
-  })] {});
+               busy.release();
+               settle();
+               std::jthread([&] { idle_for_others = pool.await_idle(0s); }).join();
+               idle_for_itself = pool.await_idle();
+             })] {});
   const TaskId id = task.id();
   pool.execute(std::move(task));
   CHECK(pool.remove(id) && !idle_for_others && idle_for_itself);

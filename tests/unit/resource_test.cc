@@ -24,7 +24,8 @@ TEST(thread_creation_fails_for_real_under_a_limit_and_the_pool_recovers) {
 }
 
 TEST(an_elastic_pool_joins_its_retired_threads_as_it_runs) {
-  ThreadPoolExecutor pool({.core_pool_size = 0, .keep_alive = 0s, .thread_factory = default_thread_factory({.stack_size = stack_size})});
+  ThreadPoolExecutor pool(
+      {.core_pool_size = 0, .keep_alive = 0s, .thread_factory = default_thread_factory({.stack_size = stack_size})});
   const std::int64_t kib_before = process_status("VmSize");
   for (int cycle = 0; cycle < 200; ++cycle) {
     pool.execute(nothing);

@@ -54,7 +54,8 @@ TEST(large_overaligned_and_self_referring_captures_survive_moves) {
   };
   std::string seen;
   std::vector<Task> tasks;
-  tasks.emplace_back([&seen, aligned = Aligned()] { seen += reinterpret_cast<std::uintptr_t>(&aligned) % 128 == 0 ? "a" : "?"; });
+  tasks.emplace_back(
+      [&seen, aligned = Aligned()] { seen += reinterpret_cast<std::uintptr_t>(&aligned) % 128 == 0 ? "a" : "?"; });
   tasks.emplace_back([&seen, large = std::array<char, 500>{'b'}] { seen += large[0]; });
   tasks.emplace_back([&seen, short_string = std::string("c")] { seen += short_string; });
   for (Task& task : tasks) task();
@@ -96,7 +97,8 @@ TEST(enums_and_stats_print) {
 TEST(ctl_has_the_documented_bits) {
   using detail::Ctl;
   std::string bits;
-  for (const RunState state : {RunState::running, RunState::shutdown, RunState::stop, RunState::tidying, RunState::terminated}) {
+  for (const RunState state :
+       {RunState::running, RunState::shutdown, RunState::stop, RunState::tidying, RunState::terminated}) {
     const Ctl full = Ctl(state, Ctl::capacity - 1).with_one_more();
     CHECK(full.state() == state && full.count() == (1 << 29) - 1 && full.is_running() == (state == RunState::running));
     bits += std::to_string(static_cast<std::uint32_t>(full.word()) >> 29);

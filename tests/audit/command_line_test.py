@@ -1,0 +1,120 @@
+"""The audit as its users meet it."""
+
+import json
+import shlex
+import tempfile
+import unittest
+from pathlib import Path
+
+from tests.support.audit import BAD_INPUT, PASSED, UNFINISHED, VIOLATED, audit
+
+RACE = {"version": 1, "pool": {"core": 1}, "threads": [["execute A"], ["shutdown_now"]]}
+MUTANT = "tests/mutants/jdk_check_under_lock"
+
+
+def first_json(text):
+    return json.JSONDecoder().raw_decode(text)[0]
+
+
+def replay_arguments(output):
+    return shlex.split(output.split("Replay: ")[1].splitlines()[0].split(" -- ")[1])
+
+
+class Explore(unittest.TestCase):
+    def outcomes(self, scenario, *options):
+        status, output = audit("explore", "--json", scenario, *options)
+        self.assertEqual(status, PASSED, output)
+        return first_json(output)["scenarios"][0]["outcomes"]
+
+    def test_lists_the_possible_outcomes(self):
+        expected = ["terminated, count 0; A ran", "terminated, count 0; A rejected"]
+        self.assertEqual(self.outcomes(json.dumps(RACE)), expected)
+        self.assertEqual(self.outcomes(json.dumps(RACE), "--pct=200"), expected)
+
+    def test_a_file_as_an_editor_saves_it_reads_like_a_clean_one(self):
+        text = json.dumps(dict(reversed(RACE.items())), indent="\t").replace("\n", "\r\n\r\n")
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(text.encode("utf-8-sig"))
+            self.assertEqual(self.outcomes(file.name), self.outcomes(json.dumps(RACE)))
+
+    def test_a_printed_scenario_is_a_file_to_start_from(self):
+        self.assertEqual(self.outcomes(audit("scenarios", "saturation")[1]), self.outcomes("saturation"))
+
+    def test_a_bad_scenario_is_told_its_mistake(self):
+        for change, message in [
+            ({"version": 2}, "unknown version 2"),
+            ({"pool": {"core": 2, "maximum": 1}}, '"maximum" in "pool" must be a whole number from 2'),
+            ({"pool": {"core": 1, "maximun": 2}}, 'unknown key "maximun"'),
+            ({"pool": {"core": 1, "queue": "bounded"}}, 'needs "capacity"'),
+            ({"threads": [["exeute A"]]}, 'thread 1, call 1, "exeute A": the verb must be one of execute'),
+            ({"threads": [["execute A", "execute A"]]}, "two tasks are named A"),
+            ({"threads": [["execute A", "cancel A"]]}, "A has no future"),
+            ({"threads": [["release B"]]}, "no call creates a task named B"),
+            ({"threads": [["execute A'; rm"]]}, "a task's name is"),
+            ({"threads": [["resize 2"]]}, "the maximum size is missing"),
+            ({"threads": ["shutdown"]}, "thread 1 must be a list of calls"),
+            ({"threads": [["shutdown"]] * 9}, "1 to 8 threads"),
+            ({"about": "x" * 70_000}, "longer than the limit"),
+        ]:
+            status, output = audit("explore", json.dumps(RACE | change))
+            self.assertEqual(status, BAD_INPUT)
+            self.assertIn(message, output)
+        self.assertIn("nor a built-in scenario", audit("explore", "no_such_thing")[1])
+        self.assertIn("longer than the limit", audit("explore", "/dev/zero")[1])
+
+    def test_a_search_that_runs_out_of_time_is_not_a_pass(self):
+        status, output = audit("explore", "two_core_workers", "--preemptions=9", "--seconds=0.05")
+        self.assertEqual(status, UNFINISHED)
+        self.assertIn("CUT OFF", output)
+
+    def test_shards_share_out_every_scenario(self):
+        def names(*options):
+            return [s["name"] for s in first_json(audit("explore", "--preemptions=0", "--json", *options)[1])["scenarios"]]
+
+        self.assertCountEqual(names("--shards=2", "--shard=0") + names("--shards=2", "--shard=1"), names())
+
+
+class Counterexamples(unittest.TestCase):
+    def test_a_failure_prints_a_command_that_replays_it_exactly(self):
+        for arguments in [["explore", "--preemptions=1"], ["--no-search"]]:
+            status, found = audit(*arguments, binary=MUTANT)
+            self.assertEqual(status, VIOLATED)
+            self.assertIn("VIOLATED no_stranded_task", found)
+            status, replayed = audit(*replay_arguments(found), binary=MUTANT)
+            self.assertEqual(status, VIOLATED)
+            self.assertIn(replayed, found)
+            self.assertLess(len(replayed.splitlines()), 30)
+
+    def test_each_false_claim_has_a_witness_that_replays(self):
+        for name in [line.split()[0] for line in audit("witness")[1].splitlines()]:
+            status, found = audit("witness", name)
+            self.assertEqual((status, "False here: " in found), (PASSED, True))
+            self.assertEqual(audit(*replay_arguments(found)), (PASSED, found))
+
+    def test_a_schedule_from_elsewhere_is_refused(self):
+        self.assertIn("does not fit", audit("replay", "late_offer", "--schedule=9999:1")[1])
+        self.assertIn("a schedule looks like", audit("replay", "late_offer", "--schedule=soon")[1])
+
+    def test_users_text_stays_text(self):
+        scenario = json.dumps(RACE | {"name": "a'; echo \x1b[2J", "threads": [["execute end"], ["shutdown"]]})
+        self.assertNotIn("\x1b", audit("explore", scenario)[1])
+        self.assertNotIn("echo", audit("replay", scenario)[1])
+        diagram = audit("replay", scenario, "--format=mermaid")[1]
+        self.assertRegex(diagram, r"\AsequenceDiagram\n(  (participant .*|(t\d->>pool|Note over \w+): ([^;#<>\n]|#\d+;)+)\n)+\Z")
+
+
+class Report(unittest.TestCase):
+    def test_json_gives_the_checks_behind_each_property(self):
+        status, output = audit("--json", "--seed=5", "--interleavings=2000", "--pct-programs=3", "--preemptions=0")
+        report = first_json(output)
+        self.assertEqual((status, report["result"], report["seed"]), (PASSED, "passed", 5))
+        self.assertEqual((report["runs"]["generated"], report["runs"]["pct"]), (2000, 300))
+        self.assertTrue(all(counts["generated"] > 0 for counts in report["properties"].values()))
+        self.assertTrue(all(s["finished"] for s in report["scenarios"]) and all(report["witnesses"].values()))
+
+    def test_an_option_that_would_be_ignored_is_refused(self):
+        self.assertEqual(audit("--preemptions=3", "explore")[0], BAD_INPUT)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,116 @@
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.Arrays;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** The workloads of workloads.h on the JDK's executor. Each runs twice to warm up before it is measured. */
+public final class JdkContender {
+  private static final int TASKS = 1_000_000;
+  private static volatile long sink;
+
+  public static void main(String[] arguments) throws Exception {
+    String workload = arguments[0];
+    int workers = Integer.parseInt(arguments[1]);
+    ExecutorService pool = workload.equals("caller_runs")
+        ? new ThreadPoolExecutor(workers, workers, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1024), new ThreadPoolExecutor.CallerRunsPolicy())
+        : Executors.newFixedThreadPool(workers);
+    for (int i = 0; i < 2; i++) measure(workload, pool, workers, true);
+    System.out.print(measure(workload, pool, workers, false));
+    System.exit(0);
+  }
+
+  private static Object measure(String workload, ExecutorService pool, int workers, boolean isWarmUp) throws Exception {
+    int scale = isWarmUp ? 4 : 1;
+    switch (workload) {
+      case "one_producer":
+      case "caller_runs": return nanosecondsPerTask(pool, 1, TASKS / scale, 0);
+      case "four_producers": return nanosecondsPerTask(pool, 4, TASKS / scale, 0);
+      case "round_trip": return medianRoundTrip(pool, 0, scale);
+      case "round_trip_after_idle": return medianRoundTrip(pool, isWarmUp ? 0 : 500_000, scale);
+      case "five_microseconds": return percentOfIdeal(pool, workers, 100_000 / scale);
+      case "idle": return idleCpuMilliseconds(pool, 1000 / scale);
+      case "memory": return bytesPerQueuedTask(pool, workers, TASKS / scale);
+      default: return System.getProperty("java.version");
+    }
+  }
+
+  private static double nanosecondsPerTask(ExecutorService pool, int producers, int tasks, int rounds) throws Exception {
+    CountDownLatch done = new CountDownLatch(tasks);
+    Runnable produce = () -> {
+      for (int i = 0; i < tasks / producers; i++) {
+        pool.execute(() -> {
+          if (rounds > 0) churn(rounds);
+          done.countDown();
+        });
+      }
+    };
+    long start = System.nanoTime();
+    for (int i = 1; i < producers; i++) new Thread(produce).start();
+    produce.run();
+    done.await();
+    return (double) (System.nanoTime() - start) / tasks;
+  }
+
+  private static double medianRoundTrip(ExecutorService pool, long idleNanoseconds, int scale) throws Exception {
+    long[] samples = new long[20_000];
+    int count = 0;
+    for (long end = System.nanoTime() + 1_000_000_000 / scale; count < samples.length && System.nanoTime() < end; count++) {
+      LockSupport.parkNanos(idleNanoseconds);
+      long start = System.nanoTime();
+      pool.submit(() -> 1).get();
+      samples[count] = System.nanoTime() - start;
+    }
+    Arrays.sort(samples, 0, count);
+    return samples[count / 2] / 1000.0;
+  }
+
+  private static void churn(int rounds) {
+    long x = 1;
+    for (int i = 0; i < rounds; i++) x = (x ^ (x >>> 7)) * 0x9e3779b97f4a7c15L;
+    if (x == 0) sink = x;
+  }
+
+  private static double percentOfIdeal(ExecutorService pool, int workers, int tasks) throws Exception {
+    double perRound = 1e9;
+    for (int i = 0; i < 200; i++) {
+      long start = System.nanoTime();
+      churn(50_000);
+      perRound = Math.min(perRound, (System.nanoTime() - start) / 50_000.0);
+    }
+    double ideal = 5000.0 / Math.min(workers, Runtime.getRuntime().availableProcessors());
+    return 100 * ideal / nanosecondsPerTask(pool, 1, tasks, (int) (5000 / perRound));
+  }
+
+  /** Of the whole JVM, which counts in steps of 10 ms. */
+  private static double idleCpuMilliseconds(ExecutorService pool, int milliseconds) throws Exception {
+    OperatingSystemMXBean system = (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
+    nanosecondsPerTask(pool, 1, 1000, 0);
+    long start = system.getProcessCpuTime();
+    Thread.sleep(milliseconds);
+    return (system.getProcessCpuTime() - start) / 1e6;
+  }
+
+  private static long liveBytes() {
+    System.gc();
+    return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+  }
+
+  private static double bytesPerQueuedTask(ExecutorService pool, int workers, int tasks) throws Exception {
+    Semaphore gate = new Semaphore(0);
+    CountDownLatch done = new CountDownLatch(tasks);
+    for (int i = 0; i < workers; i++) pool.execute(gate::acquireUninterruptibly);
+    long before = liveBytes();
+    for (int i = 0; i < tasks; i++) pool.execute(done::countDown);
+    double bytes = (double) (liveBytes() - before) / tasks;
+    gate.release(workers);
+    done.await();
+    return bytes;
+  }
+}

@@ -1,0 +1,96 @@
+// How tpe's costs grow, and whether its memory comes back.
+#include <iomanip>
+#include <latch>
+
+#include "tests/bench/tpe_contender.h"
+#include "tests/bench/workloads.h"
+#include "tests/support/process_state.h"
+
+namespace tpe::bench {
+namespace {
+
+using testing::await_other_threads_asleep;
+using testing::process_status;
+
+template <class Measure>
+void print_growth(const std::string& what, Measure milliseconds_for) {
+  const auto median = [&](int tasks) {
+    std::array<double, 5> samples{};
+    for (double& sample : samples) sample = milliseconds_for(tasks);
+    std::ranges::sort(samples);
+    return samples[2];
+  };
+  const double small = median(500'000);
+  const double large = median(5'000'000);
+  std::cout << "| " << what << " | " << small << " | " << large << " | " << large / small << "x |\n" << std::flush;
+}
+
+// Times `action` on a pool whose one worker is stuck, with that many tasks queued and every other one cancelled.
+template <class Action>
+auto on_backlog(Queue (*make_queue)(int), Action action) {
+  return [=](int tasks) {
+    ThreadPoolExecutor pool({.core_pool_size = 1, .queue = make_queue(unlimited)});
+    pool.submit([] { this_task::sleep_for(forever); });
+    for (int i = 0; i < tasks; ++i) i % 2 == 0 ? pool.execute([] {}) : (void)pool.submit([] {}).cancel(false);
+    const double milliseconds = nanoseconds_for([&] { action(pool); }) / 1e6;
+    pool.shutdown_now();
+    return milliseconds;
+  };
+}
+
+void print_growth_table() {
+  std::cout << "| Milliseconds for | 500,000 tasks | 5,000,000 tasks | Ratio |\n|---|---|---|---|\n";
+  print_growth("executing", [](int tasks) {
+    TpePool pool(2);
+    return tiny_tasks(pool, 1, tasks) * tasks / 1e6;
+  });
+  for (const auto& [name, make_queue] : {std::pair{"FIFO", bounded_queue}, {"prioritized", prioritized_queue}}) {
+    print_growth(std::string("draining, ") + name, on_backlog(make_queue, [](auto& pool) { pool.shutdown_now(); }));
+    print_growth(std::string("purging, ") + name, on_backlog(make_queue, [](auto& pool) { pool.purge_cancelled(); }));
+  }
+}
+
+void print_burst() {
+  const std::int64_t before = process_status("VmRSS");
+  ThreadPoolExecutor pool({.core_pool_size = 1, .queue = bounded_queue(2'000'000'000)});
+  std::latch go(1);
+  pool.execute([&go] { go.wait(); });
+  const std::int64_t empty = process_status("VmRSS");
+  for (int i = 0; i < 1'000'000; ++i) pool.execute([] {});
+  const std::int64_t full = process_status("VmRSS");
+  go.count_down();
+  await_other_threads_asleep();
+  std::cout << "Resident KiB added by a pool bounded at 2,000,000,000: " << empty - before << " empty, "
+            << full - before << " with a million queued, " << process_status("VmRSS") - before
+            << " once they have run.\n";
+}
+
+void print_cycles() {
+  ThreadPoolExecutor pool({.core_pool_size = 0,
+                           .maximum_pool_size = 4,
+                           .keep_alive = Duration(),
+                           .queue = synchronous_queue(),
+                           .rejection_policy = block_policy()});
+  for (int cycle = 1; cycle <= 10'000; ++cycle) {
+    std::latch all_four(4);
+    for (int i = 0; i < 4; ++i) pool.execute([&all_four] { all_four.arrive_and_wait(); });
+    pool.await_idle();
+    await_other_threads_asleep();
+    if (cycle != 100 && cycle != 10'000) continue;
+    std::cout << "After " << cycle << " cycles of growing to 4 and retiring: " << process_status("Threads")
+              << " thread(s), " << process_status("VmSize") / 1024 << " MiB of address space.\n";
+  }
+}
+
+}  // namespace
+}  // namespace tpe::bench
+
+int main() try {
+  std::cout << std::fixed << std::setprecision(1);
+  tpe::bench::print_burst();
+  tpe::bench::print_cycles();
+  tpe::bench::print_growth_table();
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,28 @@
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/version.h>
+
+#include "tests/bench/workloads.h"
+
+namespace {
+
+// By default oneTBB keeps one of its threads' places for the caller. Here all of them are workers.
+struct TbbPool {
+  explicit TbbPool(int workers)
+      : limit(tbb::global_control::max_allowed_parallelism, static_cast<std::size_t>(workers) + 1), arena(workers, 0) {}
+  static std::string version() { return TBB_runtime_version(); }
+
+  template <class F>
+  void post(F task) {
+    arena.enqueue(std::move(task));
+  }
+
+  int round_trip() { return tpe::bench::round_trip_by_promise(*this); }
+
+  tbb::global_control limit;
+  tbb::task_arena arena;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) { return tpe::bench::contender_main<TbbPool>(argc, argv); }

@@ -1,0 +1,173 @@
+// The workloads, written once for every C++ contender; JdkContender.java mirrors them. A contender is a program:
+//
+//   contender WORKLOAD WORKERS    prints one number, or nothing if the pool has no such feature
+//
+// `Pool` has a constructor from the number of workers, post(callable), round_trip() and a static version().
+#pragma once
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <ctime>
+#include <fstream>
+#include <future>
+#include <iostream>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace tpe::bench {
+
+using Clock = std::chrono::steady_clock;
+
+template <class Action>
+double nanoseconds_for(Action action) {
+  const Clock::time_point start = Clock::now();
+  action();
+  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+}
+
+inline double resident_bytes() {
+  long pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return static_cast<double>(pages * sysconf(_SC_PAGESIZE));
+}
+
+// Every task counts itself, and the last wakes the waiter.
+class alignas(128) Countdown {
+ public:
+  explicit Countdown(int count) : left_(count) {}
+  void count() {
+    if (left_.fetch_sub(1) == 1) std::promise<void>(std::move(reached_)).set_value();
+  }
+  void wait() { zero_.wait(); }
+
+ private:
+  std::atomic<int> left_;
+  std::promise<void> reached_;
+  std::future<void> zero_ = reached_.get_future();
+};
+
+// From the first post to the last task's end.
+template <class Pool, class Work>
+double nanoseconds_per_task(Pool& pool, int producers, int tasks, Work work) {
+  Countdown done(tasks);
+  const auto produce = [&] {
+    for (int i = 0; i < tasks / producers; ++i) pool.post([&done, work] { work(), done.count(); });
+  };
+  return nanoseconds_for([&] {
+           std::vector<std::jthread> others;
+           for (int i = 1; i < producers; ++i) others.emplace_back(produce);
+           produce();
+           done.wait();
+         }) /
+         tasks;
+}
+
+template <class Pool>
+double tiny_tasks(Pool& pool, int producers, int tasks = 1'000'000) {
+  return nanoseconds_per_task(pool, producers, tasks, [] {});
+}
+
+// Up to 20,000 samples, in about a second at most.
+template <class Pool>
+double median_round_trip(Pool& pool, std::chrono::microseconds idle) {
+  std::vector<double> samples;
+  for (const auto end = Clock::now() + std::chrono::seconds(1); samples.size() < 20'000 && Clock::now() < end;) {
+    std::this_thread::sleep_for(idle);
+    samples.push_back(nanoseconds_for([&] { pool.round_trip(); }));
+  }
+  std::ranges::sort(samples);
+  return samples[samples.size() / 2] / 1000;
+}
+
+inline void churn(int rounds) {
+  std::uint64_t x = 1;
+  for (int i = 0; i < rounds; ++i) x = (x ^ (x >> 7)) * 0x9e3779b97f4a7c15;
+  asm volatile("" : : "r"(x));  // NOLINT(hicpp-no-assembler): keeps the loop
+}
+
+// The ideal is the same work with no pool, shared evenly between the CPUs.
+template <class Pool>
+double percent_of_ideal(Pool& pool, int workers) {
+  double per_round = 1e9;
+  for (int i = 0; i < 200; ++i) per_round = std::min(per_round, nanoseconds_for([] { churn(50'000); }) / 50'000);
+  const int rounds = static_cast<int>(5000 / per_round);
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof cpus, &cpus);
+  const double ideal = 5000.0 / std::min(workers, CPU_COUNT(&cpus));
+  return 100 * ideal / nanoseconds_per_task(pool, 1, 100'000, [rounds] { churn(rounds); });
+}
+
+template <class Pool>
+double idle_cpu_milliseconds(Pool& pool) {
+  tiny_tasks(pool, 1, 1000);
+  const std::clock_t start = std::clock();
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  return 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+}
+
+template <class Pool>
+double bytes_per_queued_task(Pool& pool, int workers) {
+  constexpr int tasks = 1'000'000;
+  Countdown blocked(workers);
+  Countdown done(tasks + workers);
+  std::promise<void> release;
+  const std::shared_future<void> released = release.get_future();
+  for (int i = 0; i < workers; ++i) pool.post([&, released] { blocked.count(), released.wait(), done.count(); });
+  blocked.wait();
+  const double before = resident_bytes();
+  for (int i = 0; i < tasks; ++i) pool.post([&done] { done.count(); });
+  const double bytes = (resident_bytes() - before) / tasks;
+  release.set_value();
+  done.wait();
+  return bytes;
+}
+
+template <class Pool>
+void measure(const std::string& workload, int workers) {
+  if (workload == "version") std::cout << Pool::version();
+  if constexpr (requires { Pool::with_caller_runs(workers, 1024); }) {
+    if (workload == "caller_runs") {
+      Pool bounded = Pool::with_caller_runs(workers, 1024);
+      tiny_tasks(bounded, 1, 100'000);
+      std::cout << tiny_tasks(bounded, 1);
+      return;
+    }
+  }
+  Pool pool(workers);
+  tiny_tasks(pool, 1, workload == "memory" ? 100 : 100'000);  // starts the threads, and warms up
+  if (workload == "one_producer") std::cout << tiny_tasks(pool, 1);
+  if (workload == "four_producers") std::cout << tiny_tasks(pool, 4);
+  if (workload == "round_trip") std::cout << median_round_trip(pool, std::chrono::microseconds(0));
+  if (workload == "round_trip_after_idle") std::cout << median_round_trip(pool, std::chrono::microseconds(500));
+  if (workload == "five_microseconds") std::cout << percent_of_ideal(pool, workers);
+  if (workload == "idle") std::cout << idle_cpu_milliseconds(pool);
+  if (workload == "memory") std::cout << bytes_per_queued_task(pool, workers);
+}
+
+template <class Pool>
+int contender_main(int argc, char** argv) try {
+  if (argc != 3) throw std::invalid_argument("usage: contender WORKLOAD WORKERS");
+  measure<Pool>(argv[1], std::stoi(argv[2]));
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
+
+// For a pool with no futures of its own.
+template <class Pool>
+int round_trip_by_promise(Pool& pool) {
+  const auto promise = std::make_shared<std::promise<int>>();
+  pool.post([promise] { promise->set_value(1); });
+  return promise->get_future().get();
+}
+
+}  // namespace tpe::bench

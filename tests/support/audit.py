@@ -1,0 +1,12 @@
+"""Calls the audit from a test."""
+
+import subprocess
+
+AUDIT = "tests/audit/audit"
+PASSED, VIOLATED, BAD_INPUT, UNFINISHED = range(4)
+
+
+def audit(*arguments: str, stdin: bytes = b"", binary: str = AUDIT) -> tuple[int, str]:
+    """The exit status, and standard output followed by standard error."""
+    run = subprocess.run([binary, *arguments], input=stdin, capture_output=True, check=False)
+    return run.returncode, (run.stdout + run.stderr).decode()
