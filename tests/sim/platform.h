@@ -86,6 +86,8 @@ class TPE_CAPABILITY Mutex {
   sim::Fingerprint version_;
 };
 
+using BriefMutex = Mutex;
+
 // There is no clock. A finite deadline passes when the strategy says so, while its thread is parked.
 class Deadline {
  public:

@@ -26,8 +26,28 @@ bool FifoQueue::push(Task& task) {
 
 void FifoQueue::append_segment() {
   std::unique_ptr<Segment>& link = tail_.segment == nullptr ? first_ : tail_.segment->next;
-  link = std::make_unique<Segment>();
+  link = take_spare();
+  if (!link) link = std::make_unique<Segment>();
   tail_ = {link.get(), 0};
+}
+
+std::unique_ptr<FifoQueue::Segment> FifoQueue::take_spare() {
+  const Lock lock(spares_lock_);
+  if (!spares_) return nullptr;
+  --spare_count_;
+  return std::exchange(spares_, std::move(spares_->next));
+}
+
+// A segment that is not kept is freed after the spares' lock is released.
+void FifoQueue::leave_segment() {
+  std::unique_ptr<Segment> spent = std::exchange(first_, std::move(first_->next));
+  head_index_ = 0;
+  has_grown_.store(true);
+  const Lock lock(spares_lock_);
+  if (spare_count_ == most_spares) return;
+  ++spare_count_;
+  spent->next = std::move(spares_);
+  spares_ = std::move(spent);
 }
 
 Task FifoQueue::pop() {
@@ -37,11 +57,7 @@ Task FifoQueue::pop() {
     pushed_as_last_read_ = pushed_.load();
     if (popped == pushed_as_last_read_) return {};
   }
-  if (head_index_ == platform::segment_slots) {
-    first_ = std::move(first_->next);
-    head_index_ = 0;
-    has_grown_.store(true);
-  }
+  if (head_index_ == platform::segment_slots) leave_segment();
   Task task = std::move(first_->slots[head_index_++]);
   popped_.store(popped + 1);
   return task;
@@ -130,6 +146,9 @@ void FifoQueue::free_all_segments() {
   free_chain(std::move(first_));
   head_index_ = 0;
   tail_ = {};
+  const Lock lock(spares_lock_);
+  free_chain(std::move(spares_));
+  spare_count_ = 0;
 }
 
 // A loop, because a long chain of destructors would overflow the stack.

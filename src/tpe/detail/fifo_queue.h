@@ -42,6 +42,8 @@ class FifoQueue final : public BufferedQueue {
   void release_spare_memory() override;
 
   void append_segment() TPE_REQUIRES(tail_lock_);
+  void leave_segment() TPE_REQUIRES(head_lock_);
+  std::unique_ptr<Segment> take_spare() TPE_EXCLUDES(spares_lock_);
   template <class Visit>
   void sweep(Visit visit);
   void close_gaps(std::size_t old_size) TPE_REQUIRES(head_lock_, tail_lock_);
@@ -50,17 +52,23 @@ class FifoQueue final : public BufferedQueue {
 
   const std::size_t capacity_;
 
-  alignas(platform::cache_line) mutable Mutex tail_lock_;  // taken after head_lock_
+  alignas(platform::cache_line) mutable BriefMutex tail_lock_;  // taken after head_lock_
   Cursor tail_ TPE_GUARDED_BY(tail_lock_);
   std::uint64_t popped_as_last_read_ TPE_GUARDED_BY(tail_lock_) = 0;
   alignas(platform::cache_line) Atomic<std::uint64_t> pushed_{0};
 
-  alignas(platform::cache_line) Mutex head_lock_;
+  alignas(platform::cache_line) BriefMutex head_lock_;
   std::unique_ptr<Segment> first_;  // the head's, except that the tail sets it when there is no segment at all
   std::size_t head_index_ TPE_GUARDED_BY(head_lock_) = 0;
   std::uint64_t pushed_as_last_read_ TPE_GUARDED_BY(head_lock_) = 0;
   Atomic<std::uint64_t> popped_{0};
   Atomic<bool> has_grown_{false};  // past one segment
+
+  // Segments on their way back from the head to the tail. Without them the two ends would meet at the allocator's lock.
+  static constexpr int most_spares = 16;
+  alignas(platform::cache_line) BriefMutex spares_lock_;  // taken last
+  std::unique_ptr<Segment> spares_ TPE_GUARDED_BY(spares_lock_);
+  int spare_count_ TPE_GUARDED_BY(spares_lock_) = 0;
 };
 
 }  // namespace tpe::detail

@@ -9,6 +9,10 @@
 namespace tpe::detail::platform {
 namespace {
 
+using namespace std::chrono_literals;
+
+constexpr int yields_before_sleeping = 16;
+
 struct ThreadStart {
   std::function<void()> body;
   std::string name;
@@ -26,12 +30,17 @@ void* run_thread(void* argument) {
 // Critical sections here last nanoseconds, so a holder that takes longer has lost its core. Yielding gives it back
 // without the two system calls of a sleep and a wake-up.
 void Mutex::lock_contended() {
-  constexpr int yields_before_sleeping = 16;
-  for (int i = 0; i < yields_before_sleeping; ++i) {
-    std::this_thread::yield();
+  for (int i = 0; i < yields_before_sleeping && yield_if_cheap(); ++i) {
     if (mutex_.try_lock()) return;
   }
   mutex_.lock();
+}
+
+// Sleeping at last lets a holder of lower priority run, and spares the CPU during a long purge.
+void BriefMutex::lock_contended() {
+  for (int attempt = 0; is_locked_.load() || !try_lock(); ++attempt) {
+    attempt < yields_before_sleeping ? std::this_thread::yield() : std::this_thread::sleep_for(50us);
+  }
 }
 
 Deadline::Deadline(Duration timeout) {
@@ -42,21 +51,22 @@ Deadline::Deadline(Duration timeout) {
 
 void Parker::park(Deadline& deadline) {
   std::unique_lock lock(mutex_);
+  if (!unparked_) unparked_.emplace();
   const auto has_permit = [this] { return permit_; };
   if (deadline.time_ == Deadline::never) {
-    unparked_.wait(lock, has_permit);
+    unparked_->wait(lock, has_permit);
   } else {
-    unparked_.wait_until(lock, deadline.time_, has_permit);
+    unparked_->wait_until(lock, deadline.time_, has_permit);
   }
   permit_ = false;
 }
 
 void Parker::unpark() {
-  {
-    const std::lock_guard lock(mutex_);
-    permit_ = true;
-  }
-  unparked_.notify_one();
+  std::unique_lock lock(mutex_);
+  permit_ = true;
+  if (!unparked_) return;
+  lock.unlock();  // or the thread would wake only to wait for it
+  unparked_->notify_one();
 }
 
 Thread::~Thread() {

@@ -17,6 +17,7 @@
 
 #include "tpe/detail/annotations.h"
 #include "tpe/detail/event.h"
+#include "tpe/detail/native_spin.h"
 #include "tpe/detail/thread_locals.h"
 #include "tpe/duration.h"
 
@@ -45,6 +46,22 @@ class TPE_CAPABILITY Mutex {
   std::mutex mutex_;
 };
 
+// A mutex for what is taken once a task and held for nanoseconds. Its waiters poll, so nobody has to wake them, and
+// unlocking is a plain store instead of a second atomic exchange. Acquire and release are all that any mutex promises.
+class TPE_CAPABILITY BriefMutex {
+ public:
+  void lock() TPE_ACQUIRE() {
+    if (!try_lock()) lock_contended();
+  }
+  void unlock() TPE_RELEASE() { is_locked_.store(false, std::memory_order_release); }
+
+ private:
+  bool try_lock() { return !is_locked_.exchange(true, std::memory_order_acquire); }
+  void lock_contended();
+
+  std::atomic<bool> is_locked_{false};
+};
+
 class Deadline {
  public:
   explicit Deadline(Duration timeout);
@@ -66,17 +83,9 @@ class Parker {
 
  private:
   std::mutex mutex_;
-  std::condition_variable unparked_;
+  std::optional<std::condition_variable> unparked_;  // made at the first park, which most tasks never come to
   bool permit_ = false;
 };
-
-// Gives another thread a moment to make `ready` true, which is far cheaper for both than a sleep and a wake-up. It
-// promises nothing, so callers look again afterwards.
-template <class Predicate>
-void spin_briefly(Predicate ready) {
-  const Deadline deadline(std::chrono::microseconds(30));
-  while (!ready() && !deadline.has_passed()) std::this_thread::yield();
-}
 
 // Detaches if it is destroyed unjoined, which happens when a pool is destroyed by one of its own threads.
 class Thread {

@@ -13,20 +13,22 @@
 namespace tpe::detail {
 
 using platform::Atomic;
+using platform::BriefMutex;
 using platform::Deadline;
 using platform::Mutex;
 using platform::Parker;
 using platform::report;
 
+template <class AnyMutex>
 class TPE_SCOPED_CAPABILITY Lock {
  public:
-  explicit Lock(Mutex& mutex) TPE_ACQUIRE(mutex) : mutex_(mutex) { mutex_.lock(); }
+  explicit Lock(AnyMutex& mutex) TPE_ACQUIRE(mutex) : mutex_(mutex) { mutex_.lock(); }
   ~Lock() TPE_RELEASE() { mutex_.unlock(); }
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
 
  private:
-  Mutex& mutex_;
+  AnyMutex& mutex_;
 };
 
 }  // namespace tpe::detail

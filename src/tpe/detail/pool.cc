@@ -98,7 +98,7 @@ std::optional<Refusal> Pool::confirm_queued(TaskId id, Task& task, Spawn& failur
 }
 
 std::shared_ptr<const RejectionPolicy> Pool::count_rejection() {
-  const Lock lock(main_lock_);
+  const Lock lock(policy_lock_);
   ++rejected_count_;
   return rejection_policy_;
 }

@@ -21,8 +21,8 @@ namespace tpe::detail {
 // The executor behind ThreadPoolExecutor. Its handle, its workers and each call in flight share ownership, so any of
 // them may be the last to leave.
 //
-// Locks are taken in this order: join_lock_, main_lock_, the queue's. No user code runs under the last two, except a
-// task's move constructor and a TaskContainer.
+// Locks are taken in this order: join_lock_, main_lock_, then the queue's or policy_lock_. No user code runs under any
+// but the first, except a task's move constructor and a TaskContainer.
 class Pool : public std::enable_shared_from_this<Pool> {
  public:
   // The algorithm: pool.cc.
@@ -69,7 +69,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
   // pool.cc
   std::optional<Refusal> place(Task& task, Spawn& failure);
   std::optional<Refusal> confirm_queued(TaskId id, Task& task, Spawn& failure);
-  std::shared_ptr<const RejectionPolicy> count_rejection() TPE_EXCLUDES(main_lock_);
+  std::shared_ptr<const RejectionPolicy> count_rejection() TPE_EXCLUDES(policy_lock_);
   Spawn add_helper(Bound bound);
   Spawn add_worker(Task& first_task, Bound bound);
   bool reserve_place(const Task& first_task, Bound bound);
@@ -146,13 +146,16 @@ class Pool : public std::enable_shared_from_this<Pool> {
   WorkerList workers_ TPE_GUARDED_BY(main_lock_);
   Thread last_retired_ TPE_GUARDED_BY(main_lock_);
   std::shared_ptr<const ThreadFactory> thread_factory_ TPE_GUARDED_BY(main_lock_);
-  std::shared_ptr<const RejectionPolicy> rejection_policy_ TPE_GUARDED_BY(main_lock_);
   std::size_t largest_pool_size_ TPE_GUARDED_BY(main_lock_) = 0;
   std::uint64_t first_task_count_ TPE_GUARDED_BY(main_lock_) = 0;
   std::uint64_t completed_by_retired_ TPE_GUARDED_BY(main_lock_) = 0;
   std::uint64_t released_count_ TPE_GUARDED_BY(main_lock_) = 0;  // queued, then taken back unrun
-  std::uint64_t rejected_count_ TPE_GUARDED_BY(main_lock_) = 0;
   std::uint64_t idle_sightings_ TPE_GUARDED_BY(main_lock_) = 0;
+
+  // Apart from the main lock, since under back-pressure most tasks come this way.
+  mutable BriefMutex policy_lock_;
+  std::shared_ptr<const RejectionPolicy> rejection_policy_ TPE_GUARDED_BY(policy_lock_);
+  std::uint64_t rejected_count_ TPE_GUARDED_BY(policy_lock_) = 0;
 
   Mutex join_lock_;  // held while joining, so that every caller of close returns after the joins
 };

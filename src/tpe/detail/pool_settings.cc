@@ -81,7 +81,7 @@ void Pool::set_thread_factory(ThreadFactory factory) {
 
 void Pool::set_rejection_policy(RejectionPolicy policy) {
   auto replacement = shared(std::move(policy), "rejection_policy");
-  const Lock lock(main_lock_);
+  const Lock lock(policy_lock_);
   rejection_policy_.swap(replacement);
 }
 
@@ -97,6 +97,7 @@ Stats Pool::stats() const {
   stats.queue_size = queue_->size();
   stats.completed_task_count = completed_count();
   stats.task_count = accepted_count() - released_count_;
+  const Lock policy(policy_lock_);
   stats.rejected_count = rejected_count_;
   return stats;
 }

@@ -1,0 +1,34 @@
+// How the real platform waits for a moment without sleeping. Only speed depends on anything here.
+#pragma once
+
+#include <chrono>
+
+namespace tpe::detail::platform {
+
+// Yields the core and returns true, unless yielding has lately proved dear on this thread. With cores to spare, a
+// yield returns at once. Without, it gives away a whole time slice, while a sleeper would be woken ahead of the rest.
+bool yield_if_cheap();
+
+class Spin {
+ public:
+  // Lets a little time pass, or returns false if it is time to sleep instead.
+  bool go_on();
+  void note_success() const;
+
+ private:
+  std::chrono::steady_clock::time_point end_;
+  bool is_keeping_the_core_ = false;
+};
+
+// Gives another thread a moment to make `ready` true, which is far cheaper for both than a sleep and a wake-up. It
+// promises nothing, so callers look again afterwards.
+template <class Predicate>
+void spin_briefly(Predicate ready) {
+  Spin spin;
+  while (!ready()) {
+    if (!spin.go_on()) return;
+  }
+  spin.note_success();
+}
+
+}  // namespace tpe::detail::platform
