@@ -30,13 +30,17 @@ class Checksum(unittest.TestCase):
 
     def test_names_a_directory_that_it_cannot_read(self):
         result = run(CHECKSUM, "no-such-place")
-        self.assertEqual((result.returncode, result.stderr), (1, "checksum: no-such-place: No such file or directory\n"))
+        self.assertEqual(
+            (result.returncode, result.stderr), (1, "checksum: no-such-place: No such file or directory\n")
+        )
 
 
 class Server(unittest.TestCase):
     def test_answers_every_request_before_it_leaves(self):
         result = run(SERVER, text="work 1\r\n\nresize 3 2\nresize 3 3\ndance\n")
-        self.assertEqual([line[:6] for line in sorted(result.stdout.splitlines())], ["1: 200", "2: 400", "3: 200", "4: 400"])
+        self.assertEqual(
+            [line[:6] for line in sorted(result.stdout.splitlines())], ["1: 200", "2: 400", "3: 200", "4: 400"]
+        )
 
     def test_sheds_load_and_answers_the_rest_on_ctrl_c(self):
         with subprocess.Popen([SERVER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:

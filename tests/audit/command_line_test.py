@@ -69,7 +69,9 @@ class Explore(unittest.TestCase):
 
     def test_shards_share_out_every_scenario(self):
         def names(*options):
-            return [s["name"] for s in first_json(audit("explore", "--preemptions=0", "--json", *options)[1])["scenarios"]]
+            return [
+                s["name"] for s in first_json(audit("explore", "--preemptions=0", "--json", *options)[1])["scenarios"]
+            ]
 
         self.assertCountEqual(names("--shards=2", "--shard=0") + names("--shards=2", "--shard=1"), names())
 
@@ -100,7 +102,9 @@ class Counterexamples(unittest.TestCase):
         self.assertNotIn("\x1b", audit("explore", scenario)[1])
         self.assertNotIn("echo", audit("replay", scenario)[1])
         diagram = audit("replay", scenario, "--format=mermaid")[1]
-        self.assertRegex(diagram, r"\AsequenceDiagram\n(  (participant .*|(t\d->>pool|Note over \w+): ([^;#<>\n]|#\d+;)+)\n)+\Z")
+        self.assertRegex(
+            diagram, r"\AsequenceDiagram\n(  (participant .*|(t\d->>pool|Note over \w+): ([^;#<>\n]|#\d+;)+)\n)+\Z"
+        )
 
 
 class Report(unittest.TestCase):

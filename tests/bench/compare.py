@@ -53,7 +53,10 @@ def build_peers(directory: Path, folly: Path | None) -> dict[str, list[str]]:
         folly_flags += [f"-isystem{folly}/include", f"-L{folly}/lib", f"-Wl,-rpath,{folly}/lib"]
         release = next((path.name.split("-")[1] for path in folly.glob("conda-meta/folly-*")), release)
     recipes = {
-        "JDK": (["javac", "-d", str(directory), str(HERE / "JdkContender.java")], ["java", "-cp", str(directory), "JdkContender"]),
+        "JDK": (
+            ["javac", "-d", str(directory), str(HERE / "JdkContender.java")],
+            ["java", "-cp", str(directory), "JdkContender"],
+        ),
         "folly": cpp("folly", f'-DFOLLY_RELEASE="{release}"', *folly_flags),
         "oneTBB": cpp("tbb", "-ltbb"),
         "Asio": cpp("asio"),
@@ -119,7 +122,9 @@ def compare(contenders: dict[str, list[str]], condition: str, workloads: list[Wo
             samples: dict[str, list[float]] = {name: [] for name in contenders}
             for _ in range(rounds):
                 for name, contender in contenders.items():
-                    samples[name] += map(float, ask(contender, workload.name, 64 if condition == "crowded" else 2).split())
+                    samples[name] += map(
+                        float, ask(contender, workload.name, 64 if condition == "crowded" else 2).split()
+                    )
             print_row([workload.title, *map(cell, samples.values()), *advantages(workload, samples)])
 
 
@@ -128,7 +133,12 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5, choices=range(1, 100), metavar="N")
     parser.add_argument("--folly", type=Path, help="the absolute path of the prefix where folly is installed")
     parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
-    parser.add_argument("--workloads", nargs="+", choices=[w.name for w in WORKLOADS], help="default: all when quiet, else the first four")
+    parser.add_argument(
+        "--workloads",
+        nargs="+",
+        choices=[w.name for w in WORKLOADS],
+        help="default: all when quiet, else the first four",
+    )
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as directory:

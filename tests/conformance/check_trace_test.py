@@ -25,12 +25,22 @@ class CheckTrace(unittest.TestCase):
         self.assertEqual(check("\n".join(lines)), (VIOLATED, expected))
 
     def test_judges_the_obligations_at_a_rest(self):
-        status, output = check("\n".join(line for line in LINES if '"tidy"' not in line and '"terminate"' not in line and "close" not in line))
+        status, output = check(
+            "\n".join(
+                line for line in LINES if '"tidy"' not in line and '"terminate"' not in line and "close" not in line
+            )
+        )
         self.assertEqual((status, "VIOLATED shutdown_terminates" in output), (VIOLATED, True))
 
     def test_a_trace_as_it_is_really_saved_reads_like_a_clean_one(self):
         reordered = [json.dumps(dict(reversed(json.loads(line).items())) | {"time": 1.5}) for line in LINES]
-        for text in ["\r\n".join(LINES), "\n \n".join(["", *LINES, ""]), "\ufeff" + TRACE, "\ufeff\r\n" + TRACE, "\n".join(reordered)]:
+        for text in [
+            "\r\n".join(LINES),
+            "\n \n".join(["", *LINES, ""]),
+            "\ufeff" + TRACE,
+            "\ufeff\r\n" + TRACE,
+            "\n".join(reordered),
+        ]:
             self.assertEqual(check(text), check(TRACE))
 
     def test_a_damaged_trace_gets_a_message_with_its_line(self):

@@ -78,7 +78,9 @@ class Adapters(unittest.TestCase):
 
 class Vectors(unittest.TestCase):
     def test_are_current(self):
-        self.assertEqual(audit("vectors"), (PASSED, VECTORS.read_text()), "./bazelw run //:audit -- vectors > spec/vectors.jsonl")
+        self.assertEqual(
+            audit("vectors"), (PASSED, VECTORS.read_text()), "./bazelw run //:audit -- vectors > spec/vectors.jsonl"
+        )
 
     def conform_to(self, text):
         with tempfile.NamedTemporaryFile() as file:

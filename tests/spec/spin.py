@@ -30,7 +30,9 @@ class Config:
         return [f"-D{name.upper()}={value}" for name, value in dataclasses.asdict(self).items() if value is not None]
 
     def __str__(self) -> str:
-        shown = {k: v for k, v in dataclasses.asdict(self).items() if v != getattr(Config, k) or k in ("core", "maximum")}
+        shown = {
+            k: v for k, v in dataclasses.asdict(self).items() if v != getattr(Config, k) or k in ("core", "maximum")
+        }
         return " ".join(f"{name}={value}" for name, value in shown.items())
 
 

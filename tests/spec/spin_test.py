@@ -51,16 +51,31 @@ STOP = Config(stops=1)
 
 # What must fail, where, and the slip.
 TWINS = [
-    ("state_never_falls", Config(shutdowns=2), ":: state >= target -> break :: d_step { state < target ->", ":: d_step { true ->"),
+    (
+        "state_never_falls",
+        Config(shutdowns=2),
+        ":: state >= target -> break :: d_step { state < target ->",
+        ":: d_step { true ->",
+    ),
     ("no_worker_after_stop", STOP, "may_register(first) (state < STOP)", "may_register(first) true"),
     ("terminates_at_zero_workers", SHUTDOWN, ":: out_of_work && n == 0 ->", ":: out_of_work ->"),
     ("terminated_once", STOP, "ctl_unchanged -> forget; check(terminates_at", "true -> forget; check(terminates_at"),
     ("count_matches_workers", Config(spawn_failures=1), "count--; in_use[slot] = false;", "in_use[slot] = false;"),
     ("count_within_maximum", Config(), "ctl_unchanged -> forget; check(no_worker", "true -> forget; check(no_worker"),
     ("core_is_kept", Config(maximum=2, capacity=0), "ctl_unchanged -> retire();", "true -> retire();"),
-    ("one_fate", SHUTDOWN, "n = count }; d_step { withdraw() }", "n = count }; d_step { withdraw(); is_queued = false }"),
+    (
+        "one_fate",
+        SHUTDOWN,
+        "n = count }; d_step { withdraw() }",
+        "n = count }; d_step { withdraw(); is_queued = false }",
+    ),
     ("rejected_after_shutdown", SHUTDOWN, "(state == SHUTDOWN && first == 0))) inline", "state == SHUTDOWN))\ninline"),
-    ("no_interrupt_before_stop", SHUTDOWN, "interrupt_if_idle(seek_next_worker())", "d_step { interrupt(); seek_next_worker() }"),
+    (
+        "no_interrupt_before_stop",
+        SHUTDOWN,
+        "interrupt_if_idle(seek_next_worker())",
+        "d_step { interrupt(); seek_next_worker() }",
+    ),
     ("interrupted_after_stop", STOP, "interrupted[me] = true; start_task()", "start_task()"),
     ("no_stranded_task", Config(core=0), "threw || KEPT > 0 || queued > 0", "threw || KEPT > 0"),
     ("shutdown_terminates", STOP, "}; try_terminate(); /* A task may have", "};\n/* A task may have"),
@@ -85,7 +100,9 @@ def outcomes_of_the_cpp(config):
             "version": 1,
             "pool": pool_of(config),
             "faults": {"spawn_failures": config.spawn_failures},
-            "threads": [calls[0::2], calls[1::2]] + [["shutdown"]] * config.shutdowns + [["shutdown_now"]] * config.stops,
+            "threads": [calls[0::2], calls[1::2]]
+            + [["shutdown"]] * config.shutdowns
+            + [["shutdown_now"]] * config.stops,
         }
         report = subprocess.run([AUDIT, "explore", "--json", json.dumps(scenario)], capture_output=True, check=True)
         for outcome in json.loads(report.stdout)["scenarios"][0]["outcomes"]:
@@ -130,7 +147,11 @@ class Check(unittest.TestCase):
 
     def the_ties_notice_a_spec_that_drifts(self):
         """This one grows before it queues, which breaks none of its own checks."""
-        text = replace_once(spin.SPEC.read_text(), "n < CORE -> d_step { forget }; add_worker(t, CORE);", "true -> d_step { forget }; add_worker(t, MAXIMUM);")
+        text = replace_once(
+            spin.SPEC.read_text(),
+            "n < CORE -> d_step { forget }; add_worker(t, CORE);",
+            "true -> d_step { forget }; add_worker(t, MAXIMUM);",
+        )
         config = Config(core=0, maximum=1, spawn_failures=1)
         self.assertIn("execute_order", "".join(refusals_by_the_model(config, range(1, 10), text)))
         self.assertNotEqual(spin.verify(config, liveness=False, text=text).outcomes, outcomes_of_the_cpp(config))
@@ -138,7 +159,9 @@ class Check(unittest.TestCase):
 
 def case(method, *arguments):
     check = Check(method)
-    return unittest.FunctionTestCase(lambda: getattr(check, method)(*arguments), description=f"{method} {arguments[:1]}")
+    return unittest.FunctionTestCase(
+        lambda: getattr(check, method)(*arguments), description=f"{method} {arguments[:1]}"
+    )
 
 
 def all_cases():

@@ -45,7 +45,10 @@ def claims(proof):
     """Each claim, and whether it holds. An unknown or a time-out is an error."""
     lines = z3(proof)
     assert len(lines) == 2 * proof.count("(check-sat)") and set(lines[1::2]) <= {"sat", "unsat"}, lines
-    return {claim: answer == ("unsat" if claim.startswith("theorem") else "sat") for claim, answer in zip(lines[::2], lines[1::2], strict=True)}
+    return {
+        claim: answer == ("unsat" if claim.startswith("theorem") else "sat")
+        for claim, answer in zip(lines[::2], lines[1::2], strict=True)
+    }
 
 
 def broken(proof):
@@ -72,14 +75,20 @@ class Z3(unittest.TestCase):
             self.assertEqual(unbroken, set())
 
     def test_each_step_of_audited_runs_is_a_step_of_the_relation(self):
-        steps = subprocess.run(["tests/spec/sample_steps"], capture_output=True, text=True, check=True).stdout.splitlines()
+        steps = subprocess.run(
+            ["tests/spec/sample_steps"], capture_output=True, text=True, check=True
+        ).stdout.splitlines()
         print(len(steps), "distinct steps")
         relations = {step.split()[0][1:] for step in steps}
-        self.assertEqual(relations - {"stutter"}, {c.split()[1] for c in claims(POOL_PROOF) if c.startswith("possible")})
+        self.assertEqual(
+            relations - {"stutter"}, {c.split()[1] for c in claims(POOL_PROOF) if c.startswith("possible")}
+        )
         self.assertEqual(steps_outside(POOL, steps), [])
         self.assertEqual(steps_outside(POOL, ["(step " + step.split(" ", 1)[1] for step in steps]), [])
 
-        too_strict = replace_once(POOL, "(< (state p) STOP) (> (reserved p) 0)", "(= (state p) RUNNING) (> (reserved p) 0)")
+        too_strict = replace_once(
+            POOL, "(< (state p) STOP) (> (reserved p) 0)", "(= (state p) RUNNING) (> (reserved p) 0)"
+        )
         self.assertNotEqual(steps_outside(too_strict, steps), [])
 
 

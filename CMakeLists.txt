@@ -1,0 +1,48 @@
+# Builds the library alone. The tests and checks are Bazel's.
+cmake_minimum_required(VERSION 3.16)
+
+file(STRINGS MODULE.bazel tpe_version_line REGEX "^ +version = ")
+string(REGEX MATCH "[0-9.]+" tpe_version "${tpe_version_line}")
+project(tpe VERSION ${tpe_version} DESCRIPTION "Java's ThreadPoolExecutor in C++20" LANGUAGES CXX)
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  option(TPE_INSTALL "Install tpe" ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+else()
+  option(TPE_INSTALL "Install tpe" OFF)
+endif()
+
+file(GLOB_RECURSE tpe_sources CONFIGURE_DEPENDS src/tpe/*.cc)
+add_library(tpe ${tpe_sources})
+add_library(tpe::tpe ALIAS tpe)
+target_compile_features(tpe PUBLIC cxx_std_20)
+target_link_libraries(tpe PUBLIC Threads::Threads)
+target_include_directories(tpe PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+# The headers inline some of the internals, so only the source interface is stable from one minor version to the next.
+set_target_properties(tpe PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(TPE_INSTALL)
+  set(tpe_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tpe)
+  install(TARGETS tpe EXPORT tpeTargets)
+  install(DIRECTORY src/tpe DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} FILES_MATCHING PATTERN "*.h")
+  install(EXPORT tpeTargets NAMESPACE tpe:: DESTINATION ${tpe_package_dir})
+  write_basic_package_version_file(tpeConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+  install(FILES src/cmake/tpeConfig.cmake ${PROJECT_BINARY_DIR}/tpeConfigVersion.cmake DESTINATION ${tpe_package_dir})
+
+  # Relative to the file itself, so that it stays right under `cmake --install --prefix`.
+  file(RELATIVE_PATH tpe_pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(src/cmake/tpe.pc.in tpe.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/tpe.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endif()

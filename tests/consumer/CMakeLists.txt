@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.16)
+project(consumer LANGUAGES CXX)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(HOW STREQUAL "add_subdirectory")
+  add_subdirectory(${FROM} tpe)
+elseif(HOW STREQUAL "FetchContent")
+  include(FetchContent)
+  FetchContent_Declare(tpe GIT_REPOSITORY file://${FROM} GIT_TAG main)
+  FetchContent_MakeAvailable(tpe)
+else()
+  find_package(tpe 1.0 REQUIRED PATHS ${FROM} NO_DEFAULT_PATH)
+endif()
+
+add_executable(consumer main.cc)
+target_link_libraries(consumer PRIVATE tpe::tpe)
