@@ -31,7 +31,8 @@ def test_for(name: str, block: str) -> str:
     if not expected:
         sys.exit(f"{name} needs a `// prints` comment, or its test would assert nothing")
     body = re.sub(r"^#include .*|^int main\(\)", "", block, flags=re.MULTILINE)
-    return f"void run_{name}() {{\n{body}}}\nTEST({name}) {{ CHECK_EQUAL(output_of(run_{name}), {json.dumps(expected)}); }}\n"
+    check = f"CHECK_EQUAL(output_of(run_{name}), {json.dumps(expected)});"
+    return f"void run_{name}() {{\n{body}}}\nTEST({name}) {{ {check} }}\n"
 
 
 def main(output: str, *pages: str) -> None:

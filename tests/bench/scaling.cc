@@ -44,7 +44,7 @@ void print_growth_table() {
     TpePool pool(2);
     return tiny_tasks(pool, 1, tasks) * tasks / 1e6;
   });
-  for (const auto& [name, make_queue] : {std::pair{"FIFO", bounded_queue}, {"prioritized", prioritized_queue}}) {
+  for (const auto& [name, make_queue] : {std::pair{"FIFO", &bounded_queue}, {"prioritized", &prioritized_queue}}) {
     print_growth(std::string("draining, ") + name, on_backlog(make_queue, [](auto& pool) { pool.shutdown_now(); }));
     print_growth(std::string("purging, ") + name, on_backlog(make_queue, [](auto& pool) { pool.purge_cancelled(); }));
   }

@@ -21,7 +21,8 @@ class CheckTrace(unittest.TestCase):
     def test_names_the_first_bad_line_and_its_rule(self):
         lines = [line for line in LINES if '"retire"' not in line]
         number = next(i for i, line in enumerate(lines, start=1) if '"deregister"' in line)
-        expected = f"line {number}: {lines[number - 1]}\nVIOLATED count_matches_workers: a worker goes through its phases in order\n"
+        expected = f"line {number}: {lines[number - 1]}\n"
+        expected += "VIOLATED count_matches_workers: a worker goes through its phases in order\n"
         self.assertEqual(check("\n".join(lines)), (VIOLATED, expected))
 
     def test_judges_the_obligations_at_a_rest(self):

@@ -193,7 +193,7 @@ class Session {
   Disagreement shrink(Disagreement found) {
     const auto adopt = [&](const Sequence& candidate) {
       std::optional<Disagreement> smaller = compare(candidate);
-      if (smaller) found = *std::move(smaller);
+      if (smaller) found = *smaller;
       return smaller.has_value();
     };
     try {

@@ -69,7 +69,12 @@ TWINS = [
         "n = count }; d_step { withdraw() }",
         "n = count }; d_step { withdraw(); is_queued = false }",
     ),
-    ("rejected_after_shutdown", SHUTDOWN, "(state == SHUTDOWN && first == 0))) inline", "state == SHUTDOWN))\ninline"),
+    (
+        "rejected_after_shutdown",
+        Config(core=0, shutdowns=1),
+        "(state == SHUTDOWN && first == 0))) inline",
+        "state == SHUTDOWN))\ninline",
+    ),
     (
         "no_interrupt_before_stop",
         SHUTDOWN,

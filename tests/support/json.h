@@ -72,7 +72,7 @@ class Fields {
 
   template <class Enum>
   Enum choice(const std::string& key, Names names, std::optional<Enum> fallback = {}) {
-    if (is_defaulted(key, fallback)) return *fallback;  // NOLINT(bugprone-unchecked-optional-access)
+    if (is_defaulted(key, fallback)) return *fallback;
     return static_cast<Enum>(index_of(text(key), names, '"' + key + '"'));
   }
 

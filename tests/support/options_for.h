@@ -1,9 +1,8 @@
 // The library's options for a model configuration. A header, since it is compiled against both platforms.
 #pragma once
 
-#include <algorithm>
+#include <array>
 #include <deque>
-#include <iterator>
 #include <memory>
 #include <utility>
 
@@ -32,9 +31,11 @@ class DequeContainer : public TaskContainer {
   [[nodiscard]] std::size_t size() const override { return tasks_.size(); }
 
   std::vector<Task> extract_if(const std::function<bool(const Task&)>& matches) override {
-    const auto taken = std::ranges::stable_partition(tasks_, std::not_fn(matches));
-    std::vector<Task> out(std::move_iterator(taken.begin()), std::move_iterator(taken.end()));
-    tasks_.erase(taken.begin(), taken.end());
+    std::vector<Task> out;
+    for (Task& task : tasks_) {
+      if (matches(task)) out.push_back(std::move(task));
+    }
+    std::erase_if(tasks_, [](const Task& task) { return !task; });
     return out;
   }
 
