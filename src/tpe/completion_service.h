@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <stdexcept>
-#include <type_traits>
 #include <utility>
 
 #include "tpe/detail/future_group.h"
@@ -14,7 +13,8 @@
 namespace tpe {
 
 // Submits tasks and hands back their futures in the order they end. A task that is dropped arrives cancelled. Every
-// member is thread-safe. The destructor cancels the rest, with interrupt, and waits for those that are running.
+// member is thread-safe. The destructor cancels the rest, with interrupt, and waits for those that are running, so it
+// must not be destroyed by one of its own tasks.
 template <class T>
 class CompletionService {
  public:
@@ -22,7 +22,7 @@ class CompletionService {
 
   // If the policy throws, nothing is added.
   template <detail::Callable F>
-    requires std::is_void_v<T> || std::is_convertible_v<detail::ResultOf<F>, T>
+    requires detail::Yields<F, T>
   TaskId submit(F&& callable, Priority priority = {}) {
     const detail::FutureGroup::Member future = detail::make_future_state<T>(std::forward<F>(callable));
     group_.submit(pool_, future, priority);
@@ -52,7 +52,7 @@ class CompletionService {
 
  private:
   ThreadPoolExecutor& pool_;
-  detail::FutureGroup group_;
+  detail::FutureGroup group_{detail::FutureGroup::Untaken::discard};
 };
 
 }  // namespace tpe

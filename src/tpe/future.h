@@ -22,7 +22,15 @@ class Future {
   Future() noexcept = default;
   explicit Future(std::shared_ptr<detail::FutureState<T>> state) noexcept : state_(std::move(state)) {}
   Future(Future&&) noexcept = default;
-  Future& operator=(Future&&) noexcept = default;
+
+  Future& operator=(Future&& other) noexcept {
+    Future(std::move(other)).state_.swap(state_);
+    return *this;
+  }
+
+  ~Future() {
+    if (state_) state_->discard_outcome();
+  }
 
   // Whether get() may still be called.
   [[nodiscard]] bool valid() const { return state_ && !state_->is_consumed(); }

@@ -48,7 +48,7 @@ std::vector<Future<detail::BatchResult<Range>>> invoke_all(ThreadPoolExecutor& p
                                                            Duration timeout = forever) {
   detail::Deadline deadline(timeout);
   std::vector<Future<detail::BatchResult<Range>>> futures;
-  detail::FutureGroup group;
+  detail::FutureGroup group(detail::FutureGroup::Untaken::keep);
   for (auto&& callable : callables) {
     const auto state = detail::make_batch_state<Range>(std::forward<decltype(callable)>(callable));
     futures.emplace_back(state);
@@ -73,7 +73,7 @@ detail::BatchResult<Range> invoke_any(ThreadPoolExecutor& pool, Range&& callable
 
   detail::Deadline deadline(timeout);
   detail::Deadline now{Duration()};
-  detail::FutureGroup group;
+  detail::FutureGroup group(detail::FutureGroup::Untaken::discard);
   for (;;) {
     // Looks for a success between submissions, since under caller-runs each may take as long as its task.
     const bool may_submit = next != end && !deadline.has_passed();

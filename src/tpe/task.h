@@ -86,6 +86,7 @@ namespace detail {
 
 struct TaskAccess {
   static std::uint64_t number(TaskId id) noexcept { return id.number_; }
+  static void set_priority(Task& task, Priority priority) noexcept { task.priority_ = priority; }
   static Closure& closure(Task& task) noexcept { return task.closure_; }
   static const Closure& closure(const Task& task) noexcept { return task.closure_; }
 };

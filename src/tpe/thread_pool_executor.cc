@@ -11,6 +11,12 @@ ThreadPoolExecutor::ThreadPoolExecutor(Options options) : pool_(std::make_shared
 ThreadPoolExecutor::~ThreadPoolExecutor() { close(); }
 
 void ThreadPoolExecutor::execute(Task task) { pool()->execute(task); }
+
+void ThreadPoolExecutor::execute(Task task, Priority priority) {
+  detail::TaskAccess::set_priority(task, priority);
+  pool()->execute(task);
+}
+
 bool ThreadPoolExecutor::try_execute(Task&& task) { return !pool()->admit(task); }
 bool ThreadPoolExecutor::await_idle(Duration timeout) { return pool()->await_idle(timeout); }
 

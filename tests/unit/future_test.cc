@@ -230,5 +230,47 @@ TEST(destroying_a_completion_service_cancels_the_rest_and_waits) {
   CHECK_EQUAL(log.text(), "");
 }
 
+TEST(no_unclaimed_result_outlives_the_call_or_the_future_that_owned_it) {
+  ThreadPoolExecutor pool(fixed_pool(2));
+  const auto shared = std::make_shared<int>();
+  const auto copy = [&shared] { return shared; };
+  for (int round = 0; round < 3000; ++round) {
+    invoke_any(pool, std::vector{copy, copy, copy});
+    CHECK_EQUAL(shared.use_count(), 1);
+    pool.submit(copy).wait();
+    CHECK_EQUAL(shared.use_count(), 1);
+  }
+}
+
+TEST(invoke_waits_for_a_task_that_the_policy_passed_on_before_throwing) {
+  ThreadPoolExecutor overflow(single_thread());
+  std::atomic<bool> has_ended = false;
+  const Latch started;
+  ThreadPoolExecutor pool({.rejection_policy = [&](Task task, Rejection& rejection) {
+    overflow.execute(std::move(task));
+    started.wait();
+    throw RejectedExecution(rejection);
+  }});
+  pool.shutdown();
+  CHECK_THROWS(RejectedExecution, invoke_all(pool, {straggler(started, has_ended)}));
+  CHECK(has_ended);
+}
+
+TEST(cancel_all_misses_nothing_when_another_runs_in_its_midst) {
+  ThreadPoolExecutor pool(fixed_pool(3));
+  CompletionService<void> service(pool);
+  for (int i = 0; i < 3; ++i) {
+    service.submit([&](const std::stop_token& token) {
+      const std::stop_callback callback(token, [&] { service.cancel_all(false); });
+      this_task::sleep_for(forever);
+    });
+  }
+  settle();
+  service.cancel_all(true);
+  for (int i = 0; i < 3; ++i) CHECK(service.take().is_cancelled());
+}
+
+static_assert(!detail::Yields<std::string (*)(), const std::string&> && detail::Yields<int& (*)(), const int&>);
+
 }  // namespace
 }  // namespace tpe::testing

@@ -74,6 +74,9 @@ TEST(a_callable_that_takes_either_gets_the_token) {
 TEST(report_move_only_captures_and_results_compile) {
   ThreadPoolExecutor pool;
   pool.execute([owned = std::make_unique<int>(1)] {});
+  pool.execute(Task(nothing), {5});
+  const auto unwrap = [](std::unique_ptr<int> owned) { return *owned; };
+  CHECK_EQUAL(pool.submit(std::bind_front(unwrap, std::make_unique<int>(3))).get(), 3);
   CHECK_EQUAL(*pool.submit([owned = std::make_unique<int>(2)]() mutable { return std::move(owned); }).get(), 2);
 }
 

@@ -42,6 +42,10 @@ void FutureCore::run() {
     failure_ = std::current_exception();
   }
   end_run();
+  if (is_cancelled()) {  // nobody will claim these
+    failure_ = nullptr;
+    destroy_result();
+  }
   settle();
 }
 
@@ -109,6 +113,12 @@ bool FutureCore::await(Deadline& deadline, OnInterrupt on_interrupt) {
   const auto done = [this] { return is_done(); };
   platform::spin_briefly([&] { return done() || deadline.has_passed(); });
   return changed_.await(done, deadline, on_interrupt);
+}
+
+void FutureCore::discard_outcome() noexcept {
+  if (is_consumed() || !is_done()) return;
+  failure_ = nullptr;
+  destroy_result();
 }
 
 void FutureCore::consume() {

@@ -48,12 +48,17 @@ class FutureCore {
 
   bool await(Deadline& deadline, OnInterrupt on_interrupt);
 
+  // If it is done and unclaimed, destroys the outcome here and now. The worker may yet hold the last reference, and an
+  // outcome that refers to its owner's locals must not be left for that.
+  void discard_outcome() noexcept;
+
  protected:
   // Once done: claims the outcome, and throws it unless it is a result.
   void consume();
 
   virtual void call_and_keep_result() = 0;
   virtual void destroy_callable() noexcept = 0;
+  virtual void destroy_result() noexcept = 0;
 
  private:
   enum class Phase { pending, running, ending };

@@ -1,29 +1,37 @@
 #include "tpe/detail/future_group.h"
 
-#include <list>
+#include <cstdint>
+#include <map>
 #include <utility>
 
 #include "tpe/thread_pool_executor.h"
 
 namespace tpe::detail {
 
-// Members move between the lists by splicing, so neither settling nor cancelling can fail for want of memory.
+// Members move between the maps as nodes, so neither settling nor cancelling can fail for want of memory.
 struct FutureGroup::Members {
-  using List = std::list<Member>;
+  using Ticket = std::uint64_t;  // drawn on joining, and again on settling
+  using ByTicket = std::map<Ticket, Member>;
 
-  // Visits with no lock held, by rotating the list.
+  // Those that had joined at the start, with no lock held.
   template <class Visit>
   void for_each_unsettled(Visit visit) TPE_EXCLUDES(mutex) {
-    for (std::size_t left = unsettled_count(); left > 0; --left) {
-      if (const Member member = rotate()) visit(*member);
-    }
+    const Ticket end = draw_ticket();
+    Ticket visited = 0;
+    while (const Member member = next_unsettled(visited, end)) visit(*member);
   }
 
-  Member rotate() TPE_EXCLUDES(mutex) {
+  Ticket draw_ticket() TPE_EXCLUDES(mutex) {
     const Lock lock(mutex);
-    if (unsettled.empty()) return nullptr;
-    unsettled.splice(unsettled.end(), unsettled, unsettled.begin());
-    return unsettled.back();
+    return ++latest_ticket;
+  }
+
+  Member next_unsettled(Ticket& visited, Ticket end) TPE_EXCLUDES(mutex) {
+    const Lock lock(mutex);
+    const auto next = unsettled.upper_bound(visited);
+    if (next == unsettled.end() || next->first > end) return nullptr;
+    visited = next->first;
+    return next->second;
   }
 
   std::size_t unsettled_count() TPE_EXCLUDES(mutex) {
@@ -32,8 +40,9 @@ struct FutureGroup::Members {
   }
 
   Mutex mutex;
-  List unsettled TPE_GUARDED_BY(mutex);
-  List settled TPE_GUARDED_BY(mutex);
+  Ticket latest_ticket TPE_GUARDED_BY(mutex) = 0;
+  ByTicket unsettled TPE_GUARDED_BY(mutex);
+  ByTicket settled TPE_GUARDED_BY(mutex);
   Atomic<bool> is_closing{false};
   Signal changed;
 };
@@ -47,7 +56,7 @@ class FutureGroup::Membership final : public SettleListener {
   // From here on, other threads may cancel the future.
   void join(const Member& future) {
     const Lock lock(members_->mutex);
-    entry_ = members_->unsettled.insert(members_->unsettled.end(), future);
+    entry_ = members_->unsettled.emplace(++members_->latest_ticket, future).first;
   }
 
   void on_settled() noexcept override { count_down(); }
@@ -66,25 +75,28 @@ class FutureGroup::Membership final : public SettleListener {
     {
       const Lock lock(members_->mutex);
       if (--awaited_ > 0) return;
-      members_->settled.splice(members_->settled.end(), members_->unsettled, entry_);
+      auto node = members_->unsettled.extract(entry_);
+      node.key() = ++members_->latest_ticket;
+      members_->settled.insert(std::move(node));
     }
     members_->changed.notify_all();
   }
 
   const std::shared_ptr<Members> members_;
-  Members::List::iterator entry_;
+  Members::ByTicket::iterator entry_;
   int awaited_ = 2;  // under the members' mutex
 };
 
-FutureGroup::FutureGroup() : members_(std::make_shared<Members>()) {}
+FutureGroup::FutureGroup(Untaken untaken) : untaken_(untaken), members_(std::make_shared<Members>()) {}
 
 FutureGroup::~FutureGroup() {
   members_->is_closing.store(true);
   cancel_all(true);
   members_->changed.await([this] { return members_->unsettled_count() == 0; });
-  Members::List untaken;  // their results are destroyed here, after the lock is released
-  const Lock lock(members_->mutex);
-  untaken.swap(members_->settled);
+  Deadline now{Duration()};
+  while (const Member member = take_settled(now)) {
+    if (untaken_ == Untaken::discard) member->discard_outcome();
+  }
 }
 
 void FutureGroup::submit(ThreadPoolExecutor& pool, const Member& future, Priority priority) {
@@ -96,7 +108,10 @@ void FutureGroup::submit(ThreadPoolExecutor& pool, const Member& future, Priorit
     // A member that the destructor is waiting for may still be submitting.
     if (!members_->is_closing.load()) pool.execute(std::move(task));
   } catch (...) {
-    future->abandon();  // the policy may have kept the task
+    // The policy may have passed the task on before it threw.
+    future->abandon();
+    Deadline never(forever);
+    future->await(never, OnInterrupt::keep_waiting);
     membership->on_refused();
     throw;
   }
@@ -109,8 +124,7 @@ FutureGroup::Member FutureGroup::take_settled(Deadline& deadline) {
   const auto took_one_or_none_left = [&] {
     const Lock lock(members.mutex);
     if (members.settled.empty()) return members.unsettled.empty();
-    taken = std::move(members.settled.front());
-    members.settled.pop_front();
+    taken = std::move(members.settled.extract(members.settled.begin()).mapped());
     return true;
   };
   members.changed.await(took_one_or_none_left, deadline, OnInterrupt::throw_interrupted);
@@ -124,8 +138,9 @@ std::size_t FutureGroup::size() const {
 
 // Interrupts come second, so that a worker they free cannot start a task that we are about to cancel.
 void FutureGroup::cancel_all(bool interrupt_if_running) {
-  members_->for_each_unsettled([](FutureCore& future) { future.cancel(false); });
-  if (interrupt_if_running) members_->for_each_unsettled([](FutureCore& future) { future.abandon(); });
+  const std::shared_ptr<Members> members = members_;  // a waiter that we wake may destroy the group
+  members->for_each_unsettled([](FutureCore& future) { future.cancel(false); });
+  if (interrupt_if_running) members->for_each_unsettled([](FutureCore& future) { future.abandon(); });
 }
 
 }  // namespace tpe::detail

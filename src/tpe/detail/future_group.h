@@ -17,7 +17,10 @@ class FutureGroup {
  public:
   using Member = std::shared_ptr<FutureCore>;
 
-  FutureGroup();
+  // What the destructor does with the outcomes of members that were never taken.
+  enum class Untaken { discard, keep };
+
+  explicit FutureGroup(Untaken untaken);
   ~FutureGroup();
   FutureGroup(const FutureGroup&) = delete;
   FutureGroup& operator=(const FutureGroup&) = delete;
@@ -37,6 +40,7 @@ class FutureGroup {
   struct Members;
   class Membership;
 
+  const Untaken untaken_;
   const std::shared_ptr<Members> members_;  // shared with the threads that settle them
 };
 

@@ -42,6 +42,10 @@ class FutureState : public FutureCore {
   }
 
  private:
+  void destroy_result() noexcept override {
+    if constexpr (std::is_object_v<T>) result_.reset();
+  }
+
   std::conditional_t<std::is_object_v<T>, std::optional<T>, std::add_pointer_t<T>> result_{};
 };
 

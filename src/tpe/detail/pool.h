@@ -22,7 +22,7 @@ namespace tpe::detail {
 // them may be the last to leave.
 //
 // Locks are taken in this order: join_lock_, main_lock_, then the queue's or policy_lock_. No user code runs under any
-// but the first, except a task's move constructor and a TaskContainer.
+// but the first, except a moving a task, and a TaskContainer.
 class Pool : public std::enable_shared_from_this<Pool> {
  public:
   // The algorithm: pool.cc.
