@@ -1,5 +1,6 @@
 #include "tests/audit/builtin.h"
 
+#include <filesystem>
 #include <fstream>
 
 #include "tests/support/json.h"
@@ -40,7 +41,9 @@ Scenario load_scenario(const std::string& argument) {
   }
   if (argument.starts_with('{')) return parse_scenario(argument);
   try {
-    return parse_scenario(read_start_of(argument));
+    Scenario scenario = parse_scenario(read_start_of(argument));
+    if (scenario.name.empty()) scenario.name = std::filesystem::path(argument).stem();
+    return scenario;
   } catch (const BadInput& error) {
     throw BadInput(argument + ": " + error.what());
   }

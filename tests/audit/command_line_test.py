@@ -31,6 +31,10 @@ class Explore(unittest.TestCase):
         self.assertEqual(self.outcomes(json.dumps(RACE)), expected)
         self.assertEqual(self.outcomes(json.dumps(RACE), "--pct=200"), expected)
 
+    def test_an_outcome_names_a_caller_that_is_still_waiting(self):
+        scenario = json.dumps(RACE | {"threads": [["submit A blocks", "get A"]]})
+        self.assertEqual(self.outcomes(scenario), ["running, count 1; A running; T1 waits in get A"])
+
     def test_a_file_as_an_editor_saves_it_reads_like_a_clean_one(self):
         text = json.dumps(dict(reversed(RACE.items())), indent="\t").replace("\n", "\r\n\r\n")
         with tempfile.NamedTemporaryFile() as file:

@@ -163,7 +163,7 @@ void print_json(std::ostream& out, const Report& report) {
   }
   json["counterexample"] = report.counterexample ? to_json(*report.counterexample, nullptr) : Json();
   json["outside_the_checks"] = outside_the_checks;
-  out << json.dump(2, ' ', true) << '\n';
+  out << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
 }
 
 }  // namespace tpe::testing

@@ -1,7 +1,9 @@
 #include "tests/harness/runner.h"
 
+#include <deque>
 #include <memory>
 #include <ranges>
+#include <span>
 
 #include "tests/harness/ledger.h"
 #include "tests/support/options_for.h"
@@ -34,16 +36,14 @@ class World {
   void run(sim::Strategy& strategy, RunResult& result) {
     build_pool();
     for (const Op& op : scenario_.setup) {
-      spawn("setup", [this, &op] { perform(op); });
+      spawn_caller("setup", std::span(&op, 1));
       simulation_.run(nullptr, Until::quiet);
     }
     for (std::size_t i = 0; i < scenario_.threads.size(); ++i) {
-      spawn("T" + std::to_string(i + 1), [this, i] {
-        for (const Op& op : scenario_.threads[i]) perform(op);
-      });
+      spawn_caller("T" + std::to_string(i + 1), scenario_.threads[i]);
     }
     simulation_.run(&strategy, Until::final_rest, scenario_.faults);
-    if (!simulation_.is_halted()) result.outcome = ledger_.outcome();
+    if (!simulation_.is_halted()) result.outcome = ledger_.outcome() + callers_still_waiting();
     clean_up();
     result.violation = checker_.violation();
     result.has_broken_claim = checker_.has_broken_claim();
@@ -56,6 +56,11 @@ class World {
   }
 
  private:
+  struct Caller {
+    std::string name;
+    const Op* inside = nullptr;
+  };
+
   // The callable of a scenario's task.
   class Body {
    public:
@@ -94,6 +99,22 @@ class World {
     checker_.name_thread(simulation_.spawn(std::move(body)), std::move(name));
   }
 
+  void spawn_caller(const std::string& name, std::span<const Op> ops) {
+    spawn(name, [this, &caller = callers_.emplace_back(Caller{name}), ops] {
+      for (const Op& op : ops) perform(*(caller.inside = &op));
+      caller.inside = nullptr;
+    });
+  }
+
+  // Rightly waiting, or the obligations would have failed; but the scenario's author may not have meant it.
+  [[nodiscard]] std::string callers_still_waiting() const {
+    std::string text;
+    for (const Caller& caller : callers_) {
+      if (caller.inside != nullptr) text += "; " + caller.name + " waits in " + brief_text(*caller.inside);
+    }
+    return text;
+  }
+
   void clean_up() {
     const auto finish = [this](std::function<void()> step) {
       spawn("clean-up", std::move(step));
@@ -101,7 +122,7 @@ class World {
     };
     finish([this] {
       for (TaskRecord& record : ledger_.records()) {
-        if (record.spec.body == TaskSpec::Body::blocks) release(record);
+        if (record.spec.body == TaskSpec::Body::blocks) perform({.verb = Verb::release, .target = record.spec.name});
       }
     });
     finish([this] { perform({Verb::close}); });
@@ -128,7 +149,7 @@ class World {
   model::Id run_task(TaskRecord& record) {
     ledger_.on_task_start(record);
     if (record.spec.body == TaskSpec::Body::blocks) await_release(record);
-    if (record.spec.body == TaskSpec::Body::calls) perform(record.spec.call.at(0));
+    if (record.spec.body == TaskSpec::Body::calls) perform(*record.spec.call);
     if (this_task::is_interrupted()) ledger_.on_task_interrupted();
     ledger_.on_task_end(record);
     if (record.spec.body == TaskSpec::Body::throws) throw TaskFailure();
@@ -300,6 +321,7 @@ class World {
   sim::Simulation simulation_;
   Ledger ledger_;
   std::unique_ptr<ThreadPoolExecutor> pool_;
+  std::deque<Caller> callers_;
   int terminated_calls_ = 0;
 };
 

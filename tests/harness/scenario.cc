@@ -65,7 +65,7 @@ class CallParser {
       spec.body = Body::throws;
     } else if (skip("calls")) {
       spec.body = Body::calls;
-      spec.call.push_back(call());
+      spec.call = std::make_shared<Op>(call());
     }
     return spec;
   }
@@ -137,10 +137,12 @@ sim::Faults read_faults(const Json& json) {
   return faults;
 }
 
-void collect_ops(const std::vector<Op>& ops, std::vector<const Op*>& all) {
+void collect_ops(std::span<const Op> ops, std::vector<const Op*>& all) {
   for (const Op& op : ops) {
     all.push_back(&op);
-    for (const TaskSpec& task : op.tasks) collect_ops(task.call, all);
+    for (const TaskSpec& task : op.tasks) {
+      if (task.call) collect_ops({task.call.get(), 1}, all);
+    }
   }
 }
 
@@ -158,7 +160,7 @@ void validate(const Op& op, const Makers& makers, const Scenario& scenario) {
   }
   if (op.verb == Verb::core_timeout && op.flag && scenario.zero_keep_alive) refuse("keep-alive is zero");
   for (const TaskSpec& task : op.tasks) {
-    if (task.body == Body::calls && task.call.at(0).waits_for_tasks()) refuse("a task may not wait for tasks");
+    if (task.body == Body::calls && task.call->waits_for_tasks()) refuse("a task may not wait for tasks");
   }
 }
 
@@ -172,7 +174,7 @@ std::string to_text(const TaskSpec& task) {
   std::string text = task.name + (task.priority == 0 ? "" : " priority " + std::to_string(task.priority));
   if (task.body == Body::blocks) text += " blocks";
   if (task.body == Body::throws) text += " throws";
-  if (task.body == Body::calls) text += " calls " + to_text(task.call.at(0));
+  if (task.body == Body::calls) text += " calls " + to_text(*task.call);
   return text;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,7 @@ struct TaskSpec {
   std::string name;
   Body body = Body::returns;
   int priority = 0;
-  std::vector<Op> call{};  // one, if the body is `calls`
+  std::shared_ptr<const Op> call{};  // if the body is `calls`
 };
 
 struct Op {

@@ -75,7 +75,7 @@ class ProgramBuilder {
     if (maker.verb == Verb::submit) futures_.push_back(spec.name);
     if (!maker.is_batch() && one_in(4)) spec.priority = pick(1, 2);
     if (one_in(2)) spec.body = static_cast<Body>(pick(1, inside_task ? 2 : 3));
-    if (spec.body == Body::calls) spec.call.push_back(call(any_verb(), true));
+    if (spec.body == Body::calls) spec.call = std::make_shared<Op>(call(any_verb(), true));
     return spec;
   }
 

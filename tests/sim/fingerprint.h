@@ -19,7 +19,9 @@ struct Fingerprint {
 
   bool operator==(const Fingerprint&) const = default;
 
-  friend std::size_t hash_value(const Fingerprint& fingerprint) { return fingerprint.low; }
+  struct Hash {
+    std::size_t operator()(const Fingerprint& fingerprint) const noexcept { return fingerprint.low; }
+  };
 
  private:
   // The finalizer of SplitMix64: a bijection in which every input bit moves every output bit.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/container_hash/hash.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <unordered_map>
@@ -41,7 +40,7 @@ class Search final : public Strategy {
   const int bound_;
   const Reduction reduction_;
   std::vector<Decision> path_;
-  std::unordered_map<Fingerprint, int, boost::hash<Fingerprint>> fewest_preemptions_to_;
+  std::unordered_map<Fingerprint, int, Fingerprint::Hash> fewest_preemptions_to_;
 
   std::size_t depth_ = 0;
   int preemptions_ = 0;

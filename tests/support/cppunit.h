@@ -23,9 +23,9 @@ std::string message_of(Action action) {
 
 }  // namespace tpe::testing
 
-#define TEST(name)                                                  \
-  void name();                                                      \
-  const bool name##_added = ::tpe::testing::add_test(#name, &name); \
+#define TEST(name)                                                    \
+  void name();                                                        \
+  const bool name##_added = ::tpe::testing::add_test(#name, &(name)); \
   void name()
 
 #define CHECK(...) CPPUNIT_ASSERT((__VA_ARGS__))
@@ -34,6 +34,6 @@ std::string message_of(Action action) {
 
 #define CHECK_CONTAINS(text, part)                                                 \
   do {                                                                             \
-    const std::string whole = (text);                                              \
+    const std::string& whole = (text);                                             \
     CPPUNIT_ASSERT_MESSAGE("in: " + whole, whole.find(part) != std::string::npos); \
   } while (false)

@@ -41,6 +41,8 @@ Json parse_json(std::string_view text) {
     // The library's message begins with its error code, and may end with raw bytes from the input.
     std::string message = error.what();
     message = message.substr(0, message.find("; last read")).substr(message.find("] ") + 2);
+    constexpr std::string_view first_line = "line 1, ";  // misleading when the text is itself one line of a file
+    if (const std::size_t at = message.find(first_line); at != std::string::npos) message.erase(at, first_line.size());
     throw BadInput("not valid JSON, or cut off: " + message);
   }
 }

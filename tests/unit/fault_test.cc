@@ -97,7 +97,9 @@ TEST(an_exception_from_a_policy_or_a_callables_constructor_reaches_the_caller) {
 // Each member throws as often as it is told to.
 struct FaultyContainer final : DequeContainer {
   static void maybe_throw(std::atomic<int>& times, const char* what) {
-    if (times > 0 && times-- > 0) throw std::runtime_error(what);
+    if (times == 0) return;
+    --times;
+    throw std::runtime_error(what);
   }
   bool try_push(Task& task) override { return maybe_throw(push_faults, "push"), DequeContainer::try_push(task); }
   Task pop() override { return maybe_throw(pop_faults, "pop"), DequeContainer::pop(); }

@@ -232,7 +232,7 @@ TEST(destroying_a_completion_service_cancels_the_rest_and_waits) {
 
 TEST(no_unclaimed_result_outlives_the_call_or_the_future_that_owned_it) {
   ThreadPoolExecutor pool(fixed_pool(2));
-  const auto shared = std::make_shared<int>();
+  auto shared = std::make_shared<int>();
   const auto copy = [&shared] { return shared; };
   for (int round = 0; round < 3000; ++round) {
     invoke_any(pool, std::vector{copy, copy, copy});

@@ -46,10 +46,10 @@ std::optional<Refusal> Pool::admit(Task& task) {
   Spawn failure;
   try {
     std::optional<Refusal> refusal = place(task, failure);
-    if (failure.failed()) announce_orphans(failure);
+    announce_orphans(failure);
     return refusal;
   } catch (...) {
-    if (failure.failed()) announce_orphans(failure);
+    announce_orphans(failure);
     throw;
   }
 }

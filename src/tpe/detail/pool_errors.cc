@@ -39,7 +39,7 @@ void Pool::rescue_orphans() {
   if (has_orphans()) announce_orphans(add_helper(Bound::maximum));
 }
 
-// Like report_orphans, and also asks every waiter to try a rescue.
+// Does nothing unless the spawn failed. Then it is report_orphans, and also asks every waiter to try a rescue.
 void Pool::announce_orphans(const Spawn& spawn) noexcept {
   if (!spawn.failed()) return;
   orphanings_.fetch_add(1);
