@@ -1,4 +1,7 @@
 // How tpe's costs grow, and whether its memory comes back.
+#include <malloc.h>
+
+#include <array>
 #include <iomanip>
 #include <latch>
 
@@ -15,13 +18,13 @@ using testing::process_status;
 template <class Measure>
 void print_growth(const std::string& what, Measure milliseconds_for) {
   const auto median = [&](int tasks) {
-    std::array<double, 5> samples{};
+    std::array<double, 3> samples{};
     for (double& sample : samples) sample = milliseconds_for(tasks);
     std::ranges::sort(samples);
-    return samples[2];
+    return samples[1];
   };
-  const double small = median(500'000);
-  const double large = median(5'000'000);
+  const double small = median(1'000'000);
+  const double large = median(10'000'000);
   std::cout << "| " << what << " | " << small << " | " << large << " | " << large / small << "x |\n" << std::flush;
 }
 
@@ -39,7 +42,7 @@ auto on_backlog(Queue (*make_queue)(int), Action action) {
 }
 
 void print_growth_table() {
-  std::cout << "| Milliseconds for | 500,000 tasks | 5,000,000 tasks | Ratio |\n|---|---|---|---|\n";
+  std::cout << "| Milliseconds for | 1,000,000 tasks | 10,000,000 tasks | Ratio |\n|---|---|---|---|\n";
   print_growth("executing", [](int tasks) {
     TpePool pool(2);
     return tiny_tasks(pool, 1, tasks) * tasks / 1e6;
@@ -51,18 +54,22 @@ void print_growth_table() {
 }
 
 void print_burst() {
-  const std::int64_t before = process_status("VmRSS");
+  const auto print = [allocated = mallinfo2().uordblks, resident = process_status("VmRSS")](const char* when) {
+    std::cout << "| " << when << " | " << (mallinfo2().uordblks - allocated) / 1024 << " | "
+              << process_status("VmRSS") - resident << " |\n";
+  };
+  std::cout << "| KiB added by a pool bounded at 2,000,000,000 | Allocated | Resident |\n|---|---|---|\n";
   ThreadPoolExecutor pool({.core_pool_size = 1, .queue = bounded_queue(2'000'000'000)});
   std::latch go(1);
   pool.execute([&go] { go.wait(); });
-  const std::int64_t empty = process_status("VmRSS");
+  print("empty");
   for (int i = 0; i < 1'000'000; ++i) pool.execute([] {});
-  const std::int64_t full = process_status("VmRSS");
+  print("with a million tasks queued");
   go.count_down();
   await_other_threads_asleep();
-  std::cout << "Resident KiB added by a pool bounded at 2,000,000,000: " << empty - before << " empty, "
-            << full - before << " with a million queued, " << process_status("VmRSS") - before
-            << " once they have run.\n";
+  print("once they have run");
+  malloc_trim(0);
+  print("after the program calls malloc_trim");
 }
 
 void print_cycles() {

@@ -128,6 +128,7 @@ void FifoQueue::extract_if(TaskFilter matches, std::vector<Task>& out) {
 }
 
 void FifoQueue::drain(std::vector<Task>& out) {
+  out.reserve(size());
   extract_if([](const Task&) { return true; }, out);
 }
 
