@@ -44,7 +44,7 @@ public final class JdkContender {
   private static double nanosecondsPerTask(ExecutorService pool, int producers, int tasks, int rounds) throws Exception {
     CountDownLatch done = new CountDownLatch(tasks);
     Runnable produce = () -> {
-      for (int i = 0; i < tasks / producers; i++) {
+      for (int left = tasks / producers; left > 0; left--) {
         pool.execute(() -> {
           if (rounds > 0) churn(rounds);
           done.countDown();

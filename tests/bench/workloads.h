@@ -59,7 +59,7 @@ template <class Pool, class Work>
 double nanoseconds_per_task(Pool& pool, int producers, int tasks, Work work) {
   Countdown done(tasks);
   const auto produce = [&] {
-    for (int i = 0; i < tasks / producers; ++i) pool.post([&done, work] { work(), done.count(); });
+    for (int left = tasks / producers; left > 0; --left) pool.post([&done, work] { work(), done.count(); });
   };
   return nanoseconds_for([&] {
            std::vector<std::jthread> others;
