@@ -15,13 +15,14 @@ namespace tpe::detail {
 class Closure {
  public:
   Closure() noexcept = default;
-  Closure(Closure&& other) noexcept { take(other); }
+  Closure(Closure&& other) noexcept : storage_(other.storage_) { adopt(other); }
   ~Closure() { reset(); }
 
   Closure& operator=(Closure&& other) noexcept {
     if (this != &other) {
       reset();
-      take(other);
+      storage_ = other.storage_;
+      adopt(other);
     }
     return *this;
   }
@@ -89,14 +90,10 @@ class Closure {
   static constexpr Operations operations_for{
       &consume_as<F>, std::is_trivially_copyable_v<F> ? nullptr : &relocate_as<F>, &destroy_as<F>};
 
-  void take(Closure& other) noexcept {
+  // Completes a move whose bytes have been copied, which for most callables is all there is to it.
+  void adopt(Closure& other) noexcept {
     operations_ = std::exchange(other.operations_, nullptr);
-    if (empty()) return;
-    if (operations_->relocate == nullptr) {
-      storage_ = other.storage_;
-    } else {
-      operations_->relocate(other.storage_.data(), storage_.data());
-    }
+    if (!empty() && operations_->relocate != nullptr) operations_->relocate(other.storage_.data(), storage_.data());
   }
 
   void reset() noexcept {

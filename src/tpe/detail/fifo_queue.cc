@@ -58,9 +58,8 @@ Task FifoQueue::pop() {
     if (popped == pushed_as_last_read_) return {};
   }
   if (head_index_ == platform::segment_slots) leave_segment();
-  Task task = std::move(first_->slots[head_index_++]);
   popped_.store(popped + 1);
-  return task;
+  return std::move(first_->slots[head_index_++]);
 }
 
 // Reading `popped_` first makes either answer true of some moment between the two reads.

@@ -98,10 +98,7 @@ void Thread::join() {
   posix_.reset();
 }
 
-ThreadLocals& thread_locals() noexcept {
-  constinit thread_local ThreadLocals locals;
-  return locals;
-}
+constinit thread_local ThreadLocals this_threads_locals;
 
 // Each thread takes numbers in blocks, so that producers do not fight over one counter.
 std::uint64_t unique_number() noexcept {

@@ -115,7 +115,8 @@ class Thread {
   std::optional<pthread_t> posix_;  // std::thread cannot choose its stack size
 };
 
-ThreadLocals& thread_locals() noexcept;
+extern constinit thread_local ThreadLocals this_threads_locals;
+inline ThreadLocals& thread_locals() noexcept { return this_threads_locals; }
 
 // Never 0, and never the same twice in one process.
 std::uint64_t unique_number() noexcept;

@@ -4,13 +4,6 @@
 
 namespace tpe::detail {
 
-Run::Scope::Scope(Run& run) noexcept : run_(run) { platform::thread_locals().run = &run; }
-
-Run::Scope::~Scope() {
-  platform::thread_locals().run = run_.outer_;
-  if (run_.token_.stop_possible()) run_.drop_stop_token();
-}
-
 void Run::interrupt() {
   raise_flag();
   parker().unpark();
@@ -32,10 +25,6 @@ bool Run::is_interrupted() const {
 void Run::clear_flag() {
   Mark expected = Mark::raised;
   mark_.compare_exchange_strong(expected, Mark::cleared);
-}
-
-void Run::forget_interrupts() {
-  if (mark_.load() != Mark::none) mark_.store(Mark::none);
 }
 
 std::stop_token Run::stop_token() {

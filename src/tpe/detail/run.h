@@ -14,8 +14,11 @@ class Run {
   // Makes a Run the current one on this thread, for the length of a task.
   class Scope {
    public:
-    explicit Scope(Run& run) noexcept;
-    ~Scope();
+    explicit Scope(Run& run) noexcept : run_(run) { platform::thread_locals().run = &run; }
+    ~Scope() {
+      platform::thread_locals().run = run_.outer_;
+      if (run_.token_.stop_possible()) run_.drop_stop_token();
+    }
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
 
@@ -38,7 +41,9 @@ class Run {
   // The rest is for the run's own thread.
   [[nodiscard]] bool is_interrupted() const;
   void clear_flag();
-  void forget_interrupts();
+  void forget_interrupts() {
+    if (mark_.load() != Mark::none) mark_.store(Mark::none);
+  }
   std::stop_token stop_token() TPE_EXCLUDES(mutex_);
 
   // Nested runs share the outermost one's, so that an interrupt of any of them ends the wait.
