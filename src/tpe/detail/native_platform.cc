@@ -71,7 +71,7 @@ void Parker::unpark() {
 
 Thread::~Thread() {
   if (standard_.joinable()) standard_.detach();
-  if (posix_) pthread_detach(*posix_);
+  if (has_posix_) pthread_detach(posix_);
 }
 
 Thread Thread::start(std::function<void()> body, std::string name, std::size_t stack_size) {
@@ -89,13 +89,13 @@ Thread Thread::start(std::function<void()> body, std::string name, std::size_t s
   [[maybe_unused]] const ThreadStart* const owned_by_the_thread = start.release();
   Thread thread;
   thread.posix_ = handle;
+  thread.has_posix_ = true;
   return thread;
 }
 
 void Thread::join() {
   if (standard_.joinable()) standard_.join();
-  if (posix_) pthread_join(*posix_, nullptr);
-  posix_.reset();
+  if (std::exchange(has_posix_, false)) pthread_join(posix_, nullptr);
 }
 
 constinit thread_local ThreadLocals this_threads_locals;

@@ -102,17 +102,19 @@ class Thread {
   // Throws std::system_error if the system refuses.
   static Thread start(std::function<void()> body, std::string name, std::size_t stack_size);
 
-  [[nodiscard]] bool joinable() const noexcept { return standard_.joinable() || posix_.has_value(); }
+  [[nodiscard]] bool joinable() const noexcept { return standard_.joinable() || has_posix_; }
   void join();
 
  private:
   void swap(Thread& other) noexcept {
     standard_.swap(other.standard_);
-    posix_.swap(other.posix_);
+    std::swap(posix_, other.posix_);
+    std::swap(has_posix_, other.has_posix_);
   }
 
   std::thread standard_;
-  std::optional<pthread_t> posix_;  // std::thread cannot choose its stack size
+  pthread_t posix_{};       // std::thread cannot choose its stack size
+  bool has_posix_ = false;  // swapping an optional draws a false warning from g++ 12 under ASan
 };
 
 extern constinit thread_local ThreadLocals this_threads_locals;
