@@ -1,6 +1,5 @@
 // How tpe's costs grow, and whether its memory comes back.
 #include <malloc.h>
-#include <sys/resource.h>
 
 #include <array>
 #include <iomanip>
@@ -29,13 +28,6 @@ void print_growth(const std::string& what, Measure milliseconds_for) {
   std::cout << "| " << what << " | " << small << " | " << large << " | " << large / small << "x |\n" << std::flush;
 }
 
-// Kernel time is left out. It goes on page faults, and in a virtual machine those get dearer as more memory is touched.
-double user_milliseconds() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return (static_cast<double>(usage.ru_utime.tv_sec) * 1e3) + (static_cast<double>(usage.ru_utime.tv_usec) / 1e3);
-}
-
 // Times `action` on a pool whose one worker is stuck, with that many tasks queued and every other one cancelled.
 template <class Action>
 auto on_backlog(Queue (*make_queue)(int), Action action) {
@@ -43,25 +35,29 @@ auto on_backlog(Queue (*make_queue)(int), Action action) {
     ThreadPoolExecutor pool({.core_pool_size = 1, .queue = make_queue(unlimited)});
     pool.submit([] { this_task::sleep_for(forever); });
     for (int i = 0; i < tasks; ++i) i % 2 == 0 ? pool.execute([] {}) : (void)pool.submit([] {}).cancel(false);
-    const double start = user_milliseconds();
-    action(pool);
-    const double milliseconds = user_milliseconds() - start;
+    const double milliseconds = nanoseconds_for([&] { action(pool); }) / 1e6;
     pool.shutdown_now();
     return milliseconds;
   };
 }
 
+// In a virtual machine the first touch of a page can cost far more than the work on it, and unevenly. With this, only
+// the first sample of each size pays.
+void keep_freed_memory() {
+  mallopt(M_MMAP_MAX, 0);         // NOLINT(concurrency-mt-unsafe): there is no other thread
+  mallopt(M_TRIM_THRESHOLD, -1);  // NOLINT(concurrency-mt-unsafe)
+}
+
 void print_growth_table() {
+  keep_freed_memory();
   std::cout << "| Milliseconds for | 1,000,000 tasks | 10,000,000 tasks | Ratio |\n|---|---|---|---|\n";
-  print_growth("executing, wall clock", [](int tasks) {
+  print_growth("executing", [](int tasks) {
     TpePool pool(2);
     return tiny_tasks(pool, 1, tasks) * tasks / 1e6;
   });
   for (const auto& [name, make_queue] : {std::pair{"FIFO", &bounded_queue}, {"prioritized", &prioritized_queue}}) {
-    print_growth(std::string("draining, user CPU, ") + name,
-                 on_backlog(make_queue, [](auto& pool) { pool.shutdown_now(); }));
-    print_growth(std::string("purging, user CPU, ") + name,
-                 on_backlog(make_queue, [](auto& pool) { pool.purge_cancelled(); }));
+    print_growth(std::string("draining, ") + name, on_backlog(make_queue, [](auto& pool) { pool.shutdown_now(); }));
+    print_growth(std::string("purging, ") + name, on_backlog(make_queue, [](auto& pool) { pool.purge_cancelled(); }));
   }
 }
 
