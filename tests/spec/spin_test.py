@@ -42,6 +42,8 @@ LARGE = [
     Config(core=1, maximum=1, shutdowns=1, spawn_failures=1),
     Config(core=1, maximum=2, capacity=1, tasks=3, stops=1),
     Config(core=2, maximum=3, capacity=0, tasks=3, stops=1),
+    Config(core=1, maximum=1, shutdowns=1, throws=1),
+    Config(core=1, maximum=1, shutdowns=1, stops=1),
 ]
 
 SHUTDOWN = Config(shutdowns=1)
