@@ -104,7 +104,7 @@ int main() try {
   std::cout << std::fixed << std::setprecision(1);
   tpe::bench::print_burst();
   tpe::bench::print_cycles();
-  tpe::bench::print_growth_table();
+  tpe::bench::print_growth_table();  // Last: after it, the allocator gives no memory back.
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
