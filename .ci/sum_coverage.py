@@ -10,7 +10,7 @@ LEAST_PERCENT = 95
 runs: Counter[tuple[str, int]] = Counter()
 for report in sys.stdin:
     for file in json.loads(report)["files"]:
-        if name := re.search(r"(?:^src|_virtual_includes/headers)/(tpe/.*)", file["file"]):
+        if name := re.search(r"(?:^src|_virtual_includes/\w+)/(tpe/.*)", file["file"]):
             for line in file["lines"]:
                 runs[name[1], line["line_number"]] += line["count"]
 

@@ -4,17 +4,33 @@
 
 #include <cstdint>
 
+#include "model/named_enum.h"
+
 namespace tpe::model {
 
 using Id = std::uint64_t;  // of a thread, a worker or a task
 inline constexpr Id no_task = 0;
 
-enum class RunState { running, shutdown, stop, tidying, terminated };
-enum class Reason { saturated, shut_down, no_thread };
+#define TPE_RUN_STATES(each) each(running) each(shutdown) each(stop) each(tidying) each(terminated)
+TPE_NAMED_ENUM(RunState, state_names, TPE_RUN_STATES)
+
+#define TPE_REASONS(each) each(saturated) each(shut_down) each(no_thread)
+TPE_NAMED_ENUM(Reason, reason_names, TPE_REASONS)
 
 // `execute` is one attempt to have a task accepted, without the rejection policy. `add_helper` adds a worker with no
 // first task. `await_room` is a policy's wait, around its attempts.
-enum class Operation { execute, shutdown, shutdown_now, add_helper, await_room, await_idle, await_termination, close };
+// clang-format off
+#define TPE_OPERATIONS(each) \
+  each(execute)              \
+  each(shutdown)             \
+  each(shutdown_now)         \
+  each(add_helper)           \
+  each(await_room)           \
+  each(await_idle)           \
+  each(await_termination)    \
+  each(close)
+// clang-format on
+TPE_NAMED_ENUM(Operation, operation_names, TPE_OPERATIONS)
 
 struct Sizes {
   int core = 0;
@@ -25,30 +41,32 @@ struct Sizes {
   bool operator==(const Sizes&) const = default;
 };
 
-enum class Kind {
-  call,         // thread, operation; for execute, task and priority
-  return_,      // thread, operation; for await_idle and await_termination, flag: the result
-  reject,       // thread, task, reason
-  reserve,      // thread, worker, task if it has a first one: the count rises
-  register_,    // worker
-  roll_back,    // thread, worker, flag: no thread could be started: the count falls
-  enqueue,      // thread, task
-  hand_off,     // thread, task, worker: a synchronous queue's enqueue and dequeue in one
-  dequeue,      // worker, task
-  withdraw,     // thread, task: execute takes its own task back
-  drain,        // task: shutdown_now takes a task
-  drop,         // task: anyone else takes one
-  start,        // worker, task, flag: it starts interrupted
-  interrupt,    // worker: by the pool
-  finish,       // worker, flag: the task or a hook threw
-  time_out,     // worker
-  retire,       // worker: the count falls
-  deregister,   // worker
-  reconfigure,  // sizes
-  advance,      // state: shutdown or stop
-  tidy,
-  terminate,
-};
+// clang-format off
+#define TPE_KINDS(each)                                                                             \
+  each(call)        /* thread, operation; for execute, task and priority */                         \
+  each(return_)     /* thread, operation; for await_idle and await_termination, flag: the result */ \
+  each(reject)      /* thread, task, reason */                                                      \
+  each(reserve)     /* thread, worker, task if it has a first one: the count rises */               \
+  each(register_)   /* worker */                                                                    \
+  each(roll_back)   /* thread, worker, flag: no thread could be started: the count falls */         \
+  each(enqueue)     /* thread, task */                                                              \
+  each(hand_off)    /* thread, task, worker: a synchronous queue's enqueue and dequeue in one */    \
+  each(dequeue)     /* worker, task */                                                              \
+  each(withdraw)    /* thread, task: execute takes its own task back */                             \
+  each(drain)       /* task: shutdown_now takes a task */                                           \
+  each(drop)        /* task: anyone else takes one */                                               \
+  each(start)       /* worker, task, flag: it starts interrupted */                                 \
+  each(interrupt)   /* worker: by the pool */                                                       \
+  each(finish)      /* worker, flag: the task or a hook threw */                                    \
+  each(time_out)    /* worker */                                                                    \
+  each(retire)      /* worker: the count falls */                                                   \
+  each(deregister)  /* worker */                                                                    \
+  each(reconfigure) /* sizes */                                                                     \
+  each(advance)     /* state: shutdown or stop */                                                   \
+  each(tidy)                                                                                        \
+  each(terminate)
+// clang-format on
+TPE_NAMED_ENUM(Kind, kind_names, TPE_KINDS)
 
 struct Event {
   Kind kind = Kind::call;

@@ -1,33 +1,45 @@
 // The names under which violations are reported. spec/properties.md says what each means and what checks it.
 #pragma once
 
-#include <array>
 #include <bitset>
 #include <cstddef>
 #include <optional>
 #include <string_view>
 
+#include "model/named_enum.h"
+
 namespace tpe::model {
 
-#define TPE_PROPERTIES(each)                                                                                    \
-  each(state_never_falls) each(no_worker_after_stop) each(terminates_at_zero_workers) each(terminated_once)     \
-      each(count_matches_workers) each(count_within_maximum) each(core_is_kept) each(pool_follows_settings)     \
-          each(one_fate) each(execute_order) each(queue_order_and_capacity) each(rejected_after_shutdown)       \
-              each(shutdown_runs_queued_tasks) each(stop_drains_the_queue) each(no_interrupt_before_stop)       \
-                  each(interrupted_after_stop) each(no_stranded_task) each(shutdown_terminates)                 \
-                      each(every_call_returns) each(wait_is_never_early) each(waiter_is_woken)                  \
-                          each(close_joins_every_thread) each(future_settles_once) each(future_done_after_task) \
-                              each(cancel_reaches_only_its_task)
-
-#define TPE_ENUMERATOR(name) name,
-#define TPE_TEXT(name) std::string_view(#name),
-enum class Property { TPE_PROPERTIES(TPE_ENUMERATOR) };
-inline constexpr std::array property_names{TPE_PROPERTIES(TPE_TEXT)};
-#undef TPE_TEXT
-#undef TPE_ENUMERATOR
-#undef TPE_PROPERTIES
-
-inline std::string_view name_of(Property property) { return property_names.at(static_cast<std::size_t>(property)); }
+// clang-format off
+#define TPE_PROPERTIES(each)         \
+  each(state_never_falls)            \
+  each(no_worker_after_stop)         \
+  each(terminates_at_zero_workers)   \
+  each(terminated_once)              \
+  each(count_matches_workers)        \
+  each(count_within_maximum)         \
+  each(core_is_kept)                 \
+  each(pool_follows_settings)        \
+  each(one_fate)                     \
+  each(execute_order)                \
+  each(queue_order_and_capacity)     \
+  each(rejected_after_shutdown)      \
+  each(shutdown_runs_queued_tasks)   \
+  each(stop_drains_the_queue)        \
+  each(no_interrupt_before_stop)     \
+  each(interrupted_after_stop)       \
+  each(no_stranded_task)             \
+  each(shutdown_terminates)          \
+  each(every_call_returns)           \
+  each(wait_is_never_early)          \
+  each(waiter_is_woken)              \
+  each(close_joins_every_thread)     \
+  each(future_settles_once)          \
+  each(future_done_after_task)       \
+  each(cancel_reaches_only_its_task) \
+  each(never_crashes)
+// clang-format on
+TPE_NAMED_ENUM(Property, property_names, TPE_PROPERTIES)
 
 struct Violation {
   Property property;

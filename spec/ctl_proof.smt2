@@ -1,4 +1,4 @@
-; The arithmetic of src/tpe/detail/ctl.h, over 32-bit words, for every state and every count up to the capacity. It is
+; The arithmetic of src/tpe/detail/pool/ctl.h, over 32-bit words, for every state and every count up to the capacity. It is
 ; what lets pool.smt2 treat the word as two integers. Run: z3 ctl_proof.smt2
 
 (define-sort Word () (_ BitVec 32))

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "tpe/detail/future_group.h"
+#include "tpe/detail/future/future_group.h"
 #include "tpe/future.h"
 #include "tpe/thread_pool_executor.h"
 

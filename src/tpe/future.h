@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "tpe/detail/future_state.h"
+#include "tpe/detail/future/future_state.h"
 #include "tpe/duration.h"
 #include "tpe/task.h"
 

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "tpe/detail/future_group.h"
+#include "tpe/detail/future/future_group.h"
 #include "tpe/errors.h"
 #include "tpe/future.h"
 #include "tpe/thread_pool_executor.h"

@@ -4,10 +4,10 @@
 #include <string>
 #include <utility>
 
-#include "tpe/detail/containers.h"
-#include "tpe/detail/fifo_queue.h"
-#include "tpe/detail/locked_queue.h"
-#include "tpe/detail/synchronous_queue.h"
+#include "tpe/detail/queue/containers.h"
+#include "tpe/detail/queue/fifo_queue.h"
+#include "tpe/detail/queue/locked_queue.h"
+#include "tpe/detail/queue/synchronous_queue.h"
 
 namespace tpe {
 namespace {

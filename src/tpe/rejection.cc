@@ -5,8 +5,8 @@
 #include <sstream>
 #include <string>
 
-#include "tpe/detail/describe.h"
-#include "tpe/detail/pool.h"
+#include "tpe/detail/pool/describe.h"
+#include "tpe/detail/pool/pool.h"
 
 namespace tpe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "tpe/detail/run.h"
+#include "tpe/detail/task/run.h"
 
 namespace tpe {
 

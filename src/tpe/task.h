@@ -9,9 +9,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "tpe/detail/callable.h"
-#include "tpe/detail/closure.h"
-#include "tpe/detail/platform.h"
+#include "tpe/detail/platform/platform.h"
+#include "tpe/detail/task/callable.h"
+#include "tpe/detail/task/closure.h"
 
 namespace tpe {
 

@@ -1,7 +1,7 @@
 #include "tpe/this_task.h"
 
-#include "tpe/detail/run.h"
-#include "tpe/detail/signal.h"
+#include "tpe/detail/sync/signal.h"
+#include "tpe/detail/task/run.h"
 
 namespace tpe::this_task {
 

@@ -6,7 +6,7 @@
 #include <thread>
 #include <utility>
 
-#include "tpe/detail/platform.h"
+#include "tpe/detail/platform/platform.h"
 
 namespace tpe {
 

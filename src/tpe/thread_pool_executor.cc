@@ -1,6 +1,6 @@
 #include "tpe/thread_pool_executor.h"
 
-#include "tpe/detail/pool.h"
+#include "tpe/detail/pool/pool.h"
 
 namespace tpe {
 

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "model/settled.h"
-#include "tests/support/options_for.h"
-#include "tpe/detail/signal.h"
+#include "src/scenario/options_for.h"
+#include "tpe/detail/sync/signal.h"
 
 namespace tpe::testing {
 
@@ -18,7 +18,8 @@ class DrivenPool {
  public:
   // `adjust` may change the options before the pool is built.
   DrivenPool(const model::Settled& initial, const std::function<void(Options&)>& adjust) {
-    Options options = options_for(initial.state.config, policy_number(static_cast<std::size_t>(initial.policy)));
+    Options options =
+        audit::options_for(initial.state.config, audit::policy_number(static_cast<std::size_t>(initial.policy)));
     options.before_execute = [this](const Task& task) { gate_of(task.id()).is_on_worker.store(true); };
     options.terminated = [this] { terminated_calls_.fetch_add(1); };
     options.on_error = [](TaskId /*id*/, const std::exception_ptr& /*error*/) {};

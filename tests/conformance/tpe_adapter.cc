@@ -3,13 +3,15 @@
 #include <iostream>
 #include <memory>
 
+#include "src/formats/json.h"
+#include "src/porting/protocol.h"
 #include "tests/conformance/driven_pool.h"
-#include "tests/formats/protocol.h"
-#include "tests/support/json.h"
 #include "tests/support/process_state.h"
 
 namespace tpe::testing {
 namespace {
+
+using namespace audit;
 
 // A keep-alive this short is over before a worker can fall asleep on it.
 void expire(ThreadPoolExecutor& pool) {
@@ -37,6 +39,7 @@ Json reply_to(const Json& json, std::unique_ptr<DrivenPool>& driven) {
 }  // namespace tpe::testing
 
 int main() try {
+  using namespace tpe::audit;
   using namespace tpe::testing;
   std::unique_ptr<DrivenPool> driven;
   JsonLines requests(std::cin);

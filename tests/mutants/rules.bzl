@@ -19,7 +19,7 @@ def mutant_audit(name, file, edits):
         env = {"TPE_AUDIT_TARGET": "//tests/mutants:" + name},
         tags = ["manual"],
         deps = [
-            "//tests/audit:main",
-            "//tests/sim:tpe",
+            "//src/audit:main",
+            "//src/check:simulated_tpe",
         ],
     )

@@ -1,14 +1,15 @@
 // The searcher on small programs whose outcomes are known, with and without its reduction.
-#include "tests/sim/search.h"
+#include "src/sim/search.h"
 
+#include <cstdlib>
 #include <functional>
 #include <set>
 #include <stdexcept>
 #include <string>
 
-#include "tests/sim/strategies.h"
+#include "src/sim/strategies.h"
 #include "tests/support/cppunit.h"
-#include "tpe/detail/platform.h"
+#include "tpe/detail/platform/platform.h"
 
 namespace tpe::sim {
 namespace {
@@ -42,7 +43,7 @@ std::string run(const Program& program, Strategy& strategy) {
   simulation.run(&strategy, Simulation::Until::final_rest, program.faults);
   std::string outcome;
   for (const std::string& value : seen) outcome += value + " ";
-  return simulation.is_halted() ? "livelock" : outcome + "x=" + std::to_string(shared.x.load());
+  return simulation.is_halted() ? "halted" : outcome + "x=" + std::to_string(shared.x.load());
 }
 
 struct Searched {
@@ -120,6 +121,24 @@ TEST(a_lock_order_deadlock_is_found) {
   CHECK(outcomes(program, 1) == Outcomes{"0 0 x=0", "? ? x=0"});
 }
 
+// The second thread blocks on the lock, which gives the third its turn for free.
+TEST(a_thread_can_be_preempted_just_before_it_unlocks) {
+  const auto holds = [](Shared& s) { return (detail::Lock(s.a), s.x.store(1)), s.x.store(3), 0; };
+  const auto blocks = [](Shared& s) {
+    const int seen = s.x.load();
+    if (seen == 1) s.y.store(1);
+    return (void)detail::Lock(s.a), s.y.store(0), seen;
+  };
+  const auto looks = [](Shared& s) { return s.y.load(); };
+  CHECK(outcomes({{holds, blocks, looks}}, 1).contains("0 1 1 x=3"));
+}
+
+TEST(a_crash_ends_one_run_and_the_search_goes_on) {
+  const auto writes = [](Shared& s) { return s.x.store(1), 0; };
+  const auto aborts = [](Shared& s) { return s.x.load() == 0 ? 0 : (std::abort(), 1); };
+  CHECK(outcomes({{writes, aborts}}, 1) == Outcomes{"0 0 x=1", "halted"});
+}
+
 TEST(time_outs_spurious_wakes_and_failed_spawns_are_choices) {
   const auto parks_for = [](Duration timeout) {
     return [timeout](Shared& s) {
@@ -169,7 +188,7 @@ TEST(a_spin_without_end_is_a_livelock) {
     }
     return 0;
   };
-  CHECK(outcomes({{spins}}, 0) == Outcomes{"livelock"});
+  CHECK(outcomes({{spins}}, 0) == Outcomes{"halted"});
 }
 
 // Random straight-line programs over every kind of access, at each bound.

@@ -17,7 +17,7 @@ def listed():
 
 
 def checked():
-    report = subprocess.run(["tests/audit/audit", "explore", "--json", "late_offer"], capture_output=True, check=True)
+    report = subprocess.run(["src/audit/audit", "explore", "--json", "late_offer"], capture_output=True, check=True)
     audited = set(json.loads(report.stdout)["properties"])
 
     def required_in(*patterns):
@@ -25,7 +25,7 @@ def checked():
 
     names_by_check = {
         "model": required_in("model/step.cc", "model/obligations.cc"),
-        "harness": required_in("tests/harness/*.cc"),
+        "harness": required_in("src/check/*.cc", "src/scenario/*.cc"),
         "Spin": set(re.findall(r"check\((\w+),", text_of("spec/*.pml"))) - {"property", "enough_slots"},
         "Z3": set(re.findall(r'"theorem (\w+):', text_of("spec/*.smt2"))) - {"invariant"},
     }

@@ -4,10 +4,12 @@
 #include <set>
 #include <sstream>
 
-#include "tests/property/interleavings.h"
+#include "src/scenario/interleavings.h"
 
 namespace tpe::testing {
 namespace {
+
+using namespace audit;
 
 using model::Kind;
 using model::Phase;
@@ -17,7 +19,7 @@ std::string relation_for(Kind kind) {
   const std::set changes_the_accounts{Kind::reserve, Kind::register_, Kind::roll_back, Kind::dequeue,
                                       Kind::start,   Kind::finish,    Kind::retire,    Kind::deregister,
                                       Kind::advance, Kind::tidy,      Kind::terminate};
-  return changes_the_accounts.contains(kind) ? std::string(kind_names.at(static_cast<std::size_t>(kind))) : "stutter";
+  return changes_the_accounts.contains(kind) ? std::string(model::name_of(kind)) : "stutter";
 }
 
 // The checker has compared the state and the count with the real ctl word after each of these events.

@@ -13,7 +13,7 @@ from tests.spec import spin
 from tests.spec.spin import Config
 from tests.support.edit import replace_once
 
-AUDIT = "tests/audit/audit"
+AUDIT = "src/audit/audit"
 IS_DEEP = "--deep" in sys.argv
 
 # Checked for safety and for liveness.

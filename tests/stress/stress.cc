@@ -10,10 +10,12 @@
 #include <iostream>
 #include <random>
 
-#include "tests/support/options_for.h"
+#include "src/scenario/options_for.h"
 
 namespace tpe::testing {
 namespace {
+
+using namespace audit;
 
 using namespace std::chrono_literals;
 

@@ -2,7 +2,7 @@
 
 import subprocess
 
-AUDIT = "tests/audit/audit"
+AUDIT = "src/audit/audit"
 PASSED, VIOLATED, BAD_INPUT, UNFINISHED = range(4)
 
 

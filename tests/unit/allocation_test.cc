@@ -5,7 +5,7 @@
 #include <new>
 #include <optional>
 
-#include "tests/support/options_for.h"
+#include "src/scenario/options_for.h"
 #include "tests/unit/helpers.h"
 
 namespace {
@@ -45,6 +45,8 @@ void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alig
 
 namespace tpe::testing {
 namespace {
+
+using namespace audit;
 
 struct Attempt {
   bool met_the_fault;

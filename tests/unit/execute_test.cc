@@ -5,11 +5,13 @@
 #include <array>
 #include <atomic>
 
-#include "tests/support/options_for.h"
+#include "src/scenario/options_for.h"
 #include "tests/unit/helpers.h"
 
 namespace tpe::testing {
 namespace {
+
+using namespace audit;
 
 std::string refusal_of(Options options) {
   return message_of<std::invalid_argument>([&] { const ThreadPoolExecutor pool(std::move(options)); });

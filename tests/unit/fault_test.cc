@@ -4,11 +4,13 @@
 #include <atomic>
 #include <cstdio>
 
-#include "tests/support/options_for.h"
+#include "src/scenario/options_for.h"
 #include "tests/unit/helpers.h"
 
 namespace tpe::testing {
 namespace {
+
+using namespace audit;
 
 auto throwing(const char* what) {
   return [what](const auto&... /*anything*/) { throw std::runtime_error(what); };

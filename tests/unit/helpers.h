@@ -14,7 +14,7 @@
 
 #include "tests/support/cppunit.h"
 #include "tests/support/process_state.h"
-#include "tpe/detail/describe.h"
+#include "tpe/detail/pool/describe.h"
 #include "tpe/tpe.h"
 
 namespace tpe::testing {

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "tests/unit/helpers.h"
-#include "tpe/detail/ctl.h"
+#include "tpe/detail/pool/ctl.h"
 
 namespace tpe::testing {
 namespace {

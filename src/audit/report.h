@@ -1,0 +1,53 @@
+// What an audit found, as text and as JSON.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "src/formats/exit_code.h"
+#include "src/scenario/explore.h"
+
+namespace tpe::audit {
+
+struct Report {
+  // One way of running programs, and what it put to the test.
+  struct Method {
+    std::string name;
+    std::uint64_t runs = 0;
+    Tally tally{};
+  };
+
+  struct Explored {
+    Scenario scenario;
+    std::optional<int> preemptions;  // none for PCT
+    Exploration exploration;
+  };
+
+  struct Witness {
+    const Claim* claim;
+    std::optional<Counterexample> run;
+  };
+
+  std::uint64_t seed = 0;
+  std::vector<Method> methods{};
+  std::vector<Explored> scenarios{};
+  std::vector<Witness> witnesses{};
+  std::optional<Counterexample> counterexample{};
+
+  [[nodiscard]] ExitCode exit_code() const;
+};
+
+enum class Detail { summary, outcomes };
+
+void print_text(std::ostream& out, const Report& report, Detail detail);
+void print_json(std::ostream& out, const Report& report);
+
+// The program, its lanes, and the command that replays it.
+void print_run(std::ostream& out, const Counterexample& run, const Claim* claim = nullptr);
+
+std::string verdict_line(const RunResult& result, const Claim* claim);
+
+}  // namespace tpe::audit

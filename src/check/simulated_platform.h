@@ -1,0 +1,181 @@
+// The library's platform seam, on the simulator. It mirrors src/tpe/detail/platform/native_platform.h.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <new>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "src/sim/simulation.h"
+#include "tpe/detail/platform/annotations.h"
+#include "tpe/detail/platform/event.h"
+#include "tpe/detail/platform/thread_locals.h"
+#include "tpe/duration.h"
+
+namespace tpe::detail::platform {
+
+inline sim::Simulation& simulation() { return sim::Simulation::get(); }
+
+inline constexpr std::size_t cache_line = alignof(std::max_align_t);
+
+// So that a few tasks cross a segment's end.
+inline constexpr std::size_t segment_slots = 2;
+
+template <class T>
+class Atomic {
+ public:
+  explicit Atomic(T value) : value_(value) {}
+
+  [[nodiscard]] T load() const {
+    simulation().before_access({});
+    simulation().read(version_);
+    return value_;
+  }
+
+  void store(T value) { exchange(value); }
+  T exchange(T value) { return std::exchange(written(), value); }
+
+  T fetch_add(T amount) {
+    T& value = written();
+    return std::exchange(value, value + amount);
+  }
+
+  T fetch_sub(T amount) {
+    T& value = written();
+    return std::exchange(value, value - amount);
+  }
+
+  bool compare_exchange_strong(T& expected, T desired) {
+    const T actual = load();
+    if (std::exchange(expected, actual) != actual) return false;
+    simulation().write(version_);
+    value_ = desired;
+    return true;
+  }
+
+ private:
+  T& written() {
+    simulation().before_access({});
+    simulation().write(version_);
+    return value_;
+  }
+
+  T value_;
+  sim::Fingerprint version_;
+};
+
+// An observer's inspection takes no lock, since no other thread runs meanwhile.
+class TPE_CAPABILITY Mutex {
+ public:
+  ~Mutex() {
+    if (!state_.is_free) simulation().forget(state_);
+  }
+
+  void lock() TPE_ACQUIRE() {
+    if (!simulation().is_observed()) return;
+    simulation().before_access({.until_set = &state_.is_free});
+    simulation().write(state_.version);
+    state_.is_free = false;
+  }
+
+  void unlock() TPE_RELEASE() {
+    if (simulation().is_observed()) simulation().release_later(state_);
+  }
+
+ private:
+  sim::Simulation::LockState state_;
+};
+
+using BriefMutex = Mutex;
+
+// There is no clock. A finite deadline passes when the strategy says so, while its thread is parked.
+class Deadline {
+ public:
+  explicit Deadline(Duration timeout) : is_finite_(timeout != forever), has_passed_(timeout <= Duration()) {}
+  [[nodiscard]] bool has_passed() const { return has_passed_; }
+
+ private:
+  friend class Parker;
+  bool is_finite_;
+  bool has_passed_;
+};
+
+class Parker {
+ public:
+  void park(Deadline& deadline) {
+    simulation().before_access(
+        {.until_set = &permit_, .is_park = true, .timed_out = deadline.is_finite_ ? &deadline.has_passed_ : nullptr});
+    simulation().write(version_);
+    permit_ = false;
+  }
+
+  void unpark() {
+    simulation().before_access({});
+    simulation().write(version_);
+    permit_ = true;
+  }
+
+ private:
+  bool permit_ = false;
+  sim::Fingerprint version_;
+};
+
+// A spin only reads, and its caller looks again, so a longer one is no different from being preempted.
+template <class Predicate>
+void spin_briefly(Predicate ready) {
+  (void)ready();
+}
+
+class Thread {
+ public:
+  Thread() = default;
+  explicit Thread(std::thread /*real*/) noexcept { std::terminate(); }
+  Thread(Thread&& other) noexcept : index_(std::exchange(other.index_, {})) {}
+  Thread& operator=(Thread&& other) noexcept {
+    index_ = std::exchange(other.index_, {});
+    return *this;
+  }
+
+  static Thread start(std::function<void()> body, const std::string& /*name*/, std::size_t /*stack_size*/) {
+    Thread thread;
+    if (!simulation().try_start_thread(std::move(body), thread.index_.emplace())) {
+      throw std::system_error(std::make_error_code(std::errc::resource_unavailable_try_again));
+    }
+    return thread;
+  }
+
+  [[nodiscard]] bool joinable() const noexcept { return index_.has_value(); }
+
+  void join() {
+    if (const auto index = std::exchange(index_, {})) simulation().join(*index);
+  }
+
+ private:
+  std::optional<sim::ThreadIndex> index_;
+};
+
+inline ThreadLocals& thread_locals() noexcept {
+  static_assert(sizeof(ThreadLocals) <= sizeof(sim::Simulation::LocalStorage));
+  return *std::launder(reinterpret_cast<ThreadLocals*>(&simulation().local_storage()));
+}
+
+inline std::uint64_t unique_number() noexcept { return simulation().unique_number(); }
+inline int usable_cpu_count() { return 2; }
+
+// The observer of any simulation in which a pool runs.
+class PoolObserver : public sim::Observer {
+ public:
+  virtual void on_event(const Event& event) = 0;
+};
+
+inline void report(const Event& event) noexcept {
+  simulation().unobserved([&] { static_cast<PoolObserver&>(simulation().observer()).on_event(event); });
+}
+
+}  // namespace tpe::detail::platform

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/settled.h"
+
+namespace tpe::audit {
+
+// A pool and the commands to give it, each with what the model expects.
+struct Sequence {
+  struct Step {
+    model::Command command;
+    model::Figures expected;
+    std::set<std::string> needs;   // what an adapter must be able to do
+    std::optional<int> deviation;  // the numbered difference from the JDK that shows here
+  };
+
+  std::string name;
+  model::Settled initial;
+  model::Settled latest = initial;
+  std::vector<Step> steps{};
+
+  // Returns false, and adds nothing, if the command makes no sense here, such as finishing a task that is not running.
+  bool append(const model::Command& command);
+
+  // Of the pool itself.
+  [[nodiscard]] std::set<std::string> needs() const;
+};
+
+// All that a sequence can need, and so all that an adapter can say it lacks.
+std::vector<std::string_view> capabilities();
+
+}  // namespace tpe::audit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "src/check/checker.h"
+#include "src/check/history.h"
+#include "src/scenario/scenario.h"
+#include "src/sim/strategies.h"
+
+namespace tpe::audit {
+
+struct RunResult {
+  std::optional<model::Violation> violation;
+  bool has_broken_claim = false;
+  std::string outcome;  // where the scenario's threads left things
+  sim::Schedule schedule;
+  History history;
+
+  [[nodiscard]] bool was_stopped() const { return violation || has_broken_claim; }
+};
+
+// Runs a scenario once, on the simulator. The strategy decides from the start of the threads until nothing more can
+// happen. The setup before that, and the clean-up after it (release every task, close and destroy the pool), are
+// checked too, but on the default schedule only.
+RunResult run_scenario(const Scenario& scenario, sim::Strategy& strategy, const Watch& watch);
+
+}  // namespace tpe::audit

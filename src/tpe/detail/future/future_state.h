@@ -1,0 +1,72 @@
+// The typed parts of a submitted task: its result and its callable. They share one allocation with the core.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+#include "tpe/detail/future/future_core.h"
+#include "tpe/detail/task/callable.h"
+
+namespace tpe::detail {
+
+template <class T>
+class FutureState : public FutureCore {
+ public:
+  // Once done, and only once.
+  T take() {
+    consume();
+    if constexpr (std::is_reference_v<T>) {
+      return static_cast<T>(*result_);
+    } else if constexpr (!std::is_void_v<T>) {
+      T result(std::move(*result_));
+      result_.reset();
+      return result;
+    }
+  }
+
+ protected:
+  template <class F>
+  void keep_result_of(F& callable) {
+    if constexpr (std::is_void_v<T>) {
+      (void)detail::call(callable);
+    } else if constexpr (std::is_reference_v<T>) {
+      T result = detail::call(callable);
+      result_ = std::addressof(result);
+    } else {
+      result_.emplace(detail::call(callable));
+    }
+  }
+
+ private:
+  void destroy_result() noexcept override {
+    if constexpr (std::is_object_v<T>) result_.reset();
+  }
+
+  std::conditional_t<std::is_object_v<T>, std::optional<T>, std::add_pointer_t<T>> result_{};
+};
+
+template <class T, class F>
+class SubmittedCall final : public FutureState<T> {
+ public:
+  template <class Source>
+  SubmittedCall(std::in_place_t /*tag*/, Source&& callable)
+      : callable_(std::in_place, std::forward<Source>(callable)) {}
+
+ private:
+  void call_and_keep_result() override { this->keep_result_of(*callable_); }
+  void destroy_callable() noexcept override { callable_.reset(); }
+
+  std::optional<F> callable_;
+};
+
+template <class T, class F>
+std::shared_ptr<FutureState<T>> make_future_state(F&& callable) {
+  if (is_null(callable)) throw std::invalid_argument("tpe: the callable is empty");
+  return std::make_shared<SubmittedCall<T, std::decay_t<F>>>(std::in_place, std::forward<F>(callable));
+}
+
+}  // namespace tpe::detail

@@ -1,0 +1,35 @@
+#include "tpe/detail/pool/settings.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "tpe/options.h"
+
+namespace tpe::detail {
+
+void validate(const Settings& settings) {
+  using std::to_string;
+  const auto refuse = [](const std::string& why) { throw std::invalid_argument("tpe: " + why); };
+  const auto [core, maximum, core_times_out] = settings.sizes;
+  const std::int64_t keep_alive = settings.keep_alive.nanoseconds().count();
+
+  if (maximum <= 0) refuse("maximum_pool_size must be at least 1, not " + to_string(maximum));
+  if (core < 0) refuse("core_pool_size must be at least 0, not " + to_string(core));
+  if (maximum < core) {
+    refuse("maximum_pool_size " + to_string(maximum) + " is below core_pool_size " + to_string(core));
+  }
+  if (keep_alive < 0) refuse("keep_alive must be at least 0, not " + to_string(keep_alive) + " ns");
+  if (keep_alive == 0 && core_times_out) refuse("allow_core_thread_timeout needs a keep_alive above 0 ns");
+}
+
+Settings settings_from(const Options& options) {
+  const int core = options.core_pool_size.value_or(
+      std::min(platform::usable_cpu_count(), options.maximum_pool_size.value_or(unlimited)));
+  const int maximum = options.maximum_pool_size.value_or(std::max(core, 1));
+  const Settings settings{{core, maximum, options.allow_core_thread_timeout}, options.keep_alive};
+  validate(settings);
+  return settings;
+}
+
+}  // namespace tpe::detail

@@ -1,0 +1,88 @@
+#include "tpe/detail/queue/buffered_queue.h"
+
+namespace tpe::detail {
+
+bool BufferedQueue::offer(Task& task) {
+  const std::uint64_t number = number_of(task);
+  if (!push(task)) return false;
+  report({.effect = Effect::enqueue, .task = number});
+  ensure_scout();
+  return true;
+}
+
+Task BufferedQueue::take(WorkerId worker, Run& run, Duration timeout) {
+  Task task = pop_for(worker);
+  if (!task) {
+    Deadline deadline(timeout);
+    task = wait_for_task(worker, run, deadline);
+  }
+  if (task) room().notify_all();
+  return task;
+}
+
+Task BufferedQueue::pop_for(WorkerId worker) {
+  Task task = pop();
+  if (task) report({.effect = Effect::dequeue, .worker = worker, .task = number_of(task)});
+  return task;
+}
+
+Task BufferedQueue::wait_for_task(WorkerId worker, Run& run, Deadline& deadline) {
+  // A scout stands down however it leaves, even by an exception from the user's container.
+  struct Duty {
+    BufferedQueue& queue;
+    bool is_scout;
+    ~Duty() {
+      if (!is_scout) return;
+      queue.has_scout_.store(false);
+      if (!queue.empty()) queue.ensure_scout();
+    }
+  } duty{*this, try_claim_scout()};
+
+  if (duty.is_scout) platform::spin_briefly([&] { return !empty() || run.is_interrupted() || deadline.has_passed(); });
+  for (;;) {
+    Task task = pop_for(worker);
+    if (task || run.is_interrupted() || deadline.has_passed()) return task;
+    release_spare_memory();
+    duty.is_scout = sleep(run, deadline, duty.is_scout);
+  }
+}
+
+// Returns whether this worker wakes as the scout.
+bool BufferedQueue::sleep(Run& run, Deadline& deadline, bool is_scout) {
+  Sleeper self{run};
+  {
+    const Lock lock(sleepers_lock_);
+    sleepers_.add(self);
+    has_sleepers_.store(true);
+    if (is_scout) has_scout_.store(false);
+  }
+  // An offer that saw no sleeper, or saw us as the scout, has woken nobody.
+  if (empty()) {
+    while (!self.made_scout.load() && !run.is_interrupted() && !deadline.has_passed()) run.parker().park(deadline);
+  }
+  const Lock lock(sleepers_lock_);
+  if (self.made_scout.load()) return true;
+  remove_sleeper(self);
+  // Offers that counted on us as the scout may have left several tasks, and we take only one.
+  return is_scout && try_claim_scout();
+}
+
+bool BufferedQueue::try_claim_scout() { return !has_scout_.load() && !has_scout_.exchange(true); }
+
+// Wakes the newest sleeper, so that the surplus ones are left to reach their keep-alive.
+void BufferedQueue::ensure_scout() {
+  if (!has_sleepers_.load() || has_scout_.load()) return;
+  const Lock lock(sleepers_lock_);
+  Sleeper* sleeper = sleepers_.newest();
+  if (sleeper == nullptr || has_scout_.exchange(true)) return;
+  remove_sleeper(*sleeper);
+  sleeper->made_scout.store(true);
+  sleeper->run.parker().unpark();
+}
+
+void BufferedQueue::remove_sleeper(Sleeper& sleeper) {
+  sleepers_.remove(sleeper);
+  if (sleepers_.newest() == nullptr) has_sleepers_.store(false);
+}
+
+}  // namespace tpe::detail

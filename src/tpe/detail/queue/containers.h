@@ -1,0 +1,59 @@
+// The orders other than FIFO. None is thread-safe: LockedQueue supplies the lock.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "tpe/detail/queue/work_queue.h"
+#include "tpe/queue.h"
+
+namespace tpe::detail {
+
+// The members mean what WorkQueue's and TaskContainer's do.
+class Container {
+ public:
+  virtual ~Container() = default;
+  virtual bool try_push(Task& task) = 0;
+  virtual Task pop() = 0;
+  virtual Task extract(TaskId id) = 0;
+  virtual void extract_if(TaskFilter matches, std::vector<Task>& out) = 0;
+  [[nodiscard]] virtual std::size_t size() const = 0;
+};
+
+// A tree rather than a heap: it keeps equals in order, drains in linear time and frees as it empties.
+class SortedContainer final : public Container {
+ public:
+  enum class Order { priority, newest_first };
+
+  SortedContainer(Order order, std::size_t capacity) : order_(order), capacity_(capacity) {}
+
+  bool try_push(Task& task) override;
+  Task pop() override;
+  Task extract(TaskId id) override;
+  void extract_if(TaskFilter matches, std::vector<Task>& out) override;
+  [[nodiscard]] std::size_t size() const override { return tasks_.size(); }
+
+ private:
+  const Order order_;
+  const std::size_t capacity_;
+  std::multimap<int, Task, std::greater<>> tasks_;
+};
+
+class UserContainer final : public Container {
+ public:
+  explicit UserContainer(std::unique_ptr<TaskContainer> tasks) : tasks_(std::move(tasks)) {}
+
+  bool try_push(Task& task) override { return tasks_->try_push(task); }
+  Task pop() override { return tasks_->pop(); }
+  Task extract(TaskId id) override;
+  void extract_if(TaskFilter matches, std::vector<Task>& out) override { out = tasks_->extract_if(matches); }
+  [[nodiscard]] std::size_t size() const override { return tasks_->size(); }
+
+ private:
+  std::unique_ptr<TaskContainer> tasks_;
+};
+
+}  // namespace tpe::detail

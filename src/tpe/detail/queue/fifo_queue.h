@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "tpe/detail/queue/buffered_queue.h"
+
+namespace tpe::detail {
+
+// A chain of fixed-size segments with a lock at each end, so that producers and workers never wait for each other.
+// The ends talk only through two counters that never fall; their difference is the size. Each end remembers the
+// other's counter and reads it again only when the queue seems full or empty, which keeps the cache lines still.
+class FifoQueue final : public BufferedQueue {
+ public:
+  explicit FifoQueue(std::size_t capacity) : capacity_(capacity) {}
+  ~FifoQueue() override;
+
+  Task extract(TaskId id) override;
+  void extract_if(TaskFilter matches, std::vector<Task>& out) override;
+  void drain(std::vector<Task>& out) override;
+
+  [[nodiscard]] bool empty() const override;
+  [[nodiscard]] std::size_t size() const override;
+  [[nodiscard]] std::uint64_t accepted_count() const override { return pushed_.load(); }
+
+ private:
+  struct Segment {
+    std::array<Task, platform::segment_slots> slots;
+    std::unique_ptr<Segment> next;
+  };
+
+  // `index` may equal the number of slots, since the next segment may not exist yet.
+  struct Cursor {
+    Segment* segment = nullptr;
+    std::size_t index = platform::segment_slots;
+
+    Task& advance() noexcept;
+  };
+
+  bool push(Task& task) override;
+  Task pop() override;
+  void release_spare_memory() override;
+
+  void append_segment() TPE_REQUIRES(tail_lock_);
+  void leave_segment() TPE_REQUIRES(head_lock_);
+  std::unique_ptr<Segment> take_spare() TPE_EXCLUDES(spares_lock_);
+  template <class Visit>
+  void sweep(Visit visit);
+  void close_gaps(std::size_t old_size) TPE_REQUIRES(head_lock_, tail_lock_);
+  void free_all_segments() TPE_REQUIRES(head_lock_, tail_lock_);
+  static void free_chain(std::unique_ptr<Segment> segment) noexcept;
+
+  const std::size_t capacity_;
+
+  alignas(platform::cache_line) mutable BriefMutex tail_lock_;  // taken after head_lock_
+  Cursor tail_ TPE_GUARDED_BY(tail_lock_);
+  std::uint64_t popped_as_last_read_ TPE_GUARDED_BY(tail_lock_) = 0;
+  alignas(platform::cache_line) Atomic<std::uint64_t> pushed_{0};
+
+  alignas(platform::cache_line) BriefMutex head_lock_;
+  std::unique_ptr<Segment> first_;  // the head's, except that the tail sets it when there is no segment at all
+  std::size_t head_index_ TPE_GUARDED_BY(head_lock_) = 0;
+  std::uint64_t pushed_as_last_read_ TPE_GUARDED_BY(head_lock_) = 0;
+  Atomic<std::uint64_t> popped_{0};
+  Atomic<bool> has_grown_{false};  // past one segment
+
+  // Segments on their way back from the head to the tail. Without them the two ends would meet at the allocator's lock.
+  static constexpr int most_spares = 16;
+  alignas(platform::cache_line) BriefMutex spares_lock_;  // taken last
+  std::unique_ptr<Segment> spares_ TPE_GUARDED_BY(spares_lock_);
+  int spare_count_ TPE_GUARDED_BY(spares_lock_) = 0;
+};
+
+}  // namespace tpe::detail
