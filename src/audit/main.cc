@@ -1,5 +1,7 @@
 // The audit's command line.
 #include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -7,8 +9,8 @@
 
 #include "src/audit/commands.h"
 #include "src/formats/json_fwd.h"
+#include "src/porting/check_trace.h"
 #include "src/porting/conform.h"
-#include "src/porting/trace.h"
 #include "src/porting/vectors.h"
 
 namespace tpe::audit {
@@ -34,11 +36,56 @@ TASK    NAME [priority N] [blocks | throws | calls CALL]; one that blocks waits 
 
 const char* environment(const char* name) { return std::getenv(name); }  // NOLINT(concurrency-mt-unsafe)
 
+// Decimal, or hexadecimal after 0x.
+std::optional<std::uint64_t> whole_number_in(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  const bool is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
+  if (is_hexadecimal) text.remove_prefix(2);
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, is_hexadecimal ? 16 : 10);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+// By itself CLI11 reads 010 as 8, and lets a negative or huge number wrap round or saturate.
+CLI::Option* add_whole_number(CLI::App& app, const std::string& name, auto& value, const std::string& about,
+                              std::uint64_t least, std::uint64_t most) {
+  const auto to_decimal = [=](const std::string& text) {
+    const std::optional<std::uint64_t> number = whole_number_in(text);
+    if (number && least <= *number && *number <= most) return std::to_string(*number);
+    throw CLI::ValidationError("must be a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+  };
+  return app.add_option(name, value, about)->transform(to_decimal)->capture_default_str();
+}
+
+CLI::Option* add_count(CLI::App& app, const std::string& name, auto& value, const std::string& about,
+                       std::uint64_t least = 0) {
+  return add_whole_number(app, name, value, about, least, std::numeric_limits<int>::max());
+}
+
+CLI::Option* add_seed(CLI::App& app, std::uint64_t& value, const std::string& about) {
+  return add_whole_number(app, "--seed", value, about, 0, std::numeric_limits<std::uint64_t>::max());
+}
+
+// CLI11's own ranges let NaN through.
+CLI::Option* add_seconds(CLI::App& app, const std::string& name, double& value, const std::string& about) {
+  return app.add_option(name, value, about)->check([](const std::string& text) {
+    const double seconds = std::strtod(text.c_str(), nullptr);
+    return std::isfinite(seconds) && seconds > 0 ? "" : "must be a number of seconds above 0";
+  });
+}
+
+// CLI11 splits a word such as [a,b] if an option takes extra words, but not if it is still waiting for its own.
+CLI::Option* add_words(CLI::App& app, const std::string& name, std::vector<std::string>& words,
+                       const std::string& about) {
+  constexpr int any_number = 1 << 29;
+  return app.add_option(name, words, about)->expected(any_number, any_number)->allow_extra_args(false)->take_all();
+}
+
 class CommandLine {
  public:
   CommandLine() {
     app_.require_subcommand(0, 1);
-    app_.footer("Exit status: 0 passed, 1 violated, 2 bad input, 3 unfinished.");
+    app_.footer("Exit status: 0 passed, 1 violated, 2 bad input, 3 unfinished, 4 an error inside the audit.");
     add_audit();
     add_explore();
     add_replay();
@@ -63,16 +110,9 @@ class CommandLine {
     return *added.callback([this, command = std::move(command)] { command_ = command; });
   }
 
-  static CLI::Option* add_count(CLI::App& app, const std::string& name, auto& value, const std::string& about,
-                                int least = 0) {
-    return app.add_option(name, value, about)
-        ->check(CLI::Range(least, std::numeric_limits<int>::max()).description(""))
-        ->capture_default_str();
-  }
-
   void add_audit() {
     audit_options_ = {
-        app_.add_option("--seed", audit_.seed, "Of everything generated")->capture_default_str(),
+        add_seed(app_, audit_.seed, "Of everything generated"),
         add_count(app_, "--interleavings", audit_.interleavings, "Generated programs, each with a generated schedule"),
         add_count(app_, "--pct-programs", audit_.pct_programs, "Generated programs, each with 100 PCT schedules"),
         add_count(app_, "--preemptions", audit_.preemptions, "The bound for the search of the built-in scenarios"),
@@ -84,13 +124,13 @@ class CommandLine {
     CLI::App& app = add_command("explore", "List a scenario's possible outcomes, or find a counterexample",
                                 [this] { return run_explore(explore_); });
     app.footer(scenario_help);
-    app.add_option("scenario", explore_.scenarios, "Default: every built-in one");
+    add_words(app, "scenario", explore_.scenarios, "Default: every built-in one");
     CLI::Option* bound =
         add_count(app, "--preemptions", explore_.preemptions, "Try every schedule with at most this many");
     add_count(app, "--pct", explore_.pct_runs, "Try this many random schedules instead, for a large program", 1)
         ->excludes(bound);
-    app.add_option("--seed", explore_.seed, "For --pct")->capture_default_str();
-    app.add_option("--seconds", explore_.seconds, "Stop after this long, as unfinished")->check(CLI::PositiveNumber);
+    add_seed(app, explore_.seed, "For --pct");
+    add_seconds(app, "--seconds", explore_.seconds, "Stop after this long, as unfinished");
     add_count(app, "--shards", explore_.shards, "Split the scenarios this many ways", 1);
     add_count(app, "--shard", explore_.shard, "Take this part, counting from 0");
     app.add_flag_callback("--bazel-shard", [this] { take_shard_from_bazel(); }, "Take both from Bazel's test sharding");
@@ -99,8 +139,15 @@ class CommandLine {
 
   // Only on request: a sharded test that calls the audit for a scenario of its own must get the whole of it.
   void take_shard_from_bazel() {
-    if (const char* shards = environment("TEST_TOTAL_SHARDS")) explore_.shards = std::stoul(shards);
-    if (const char* shard = environment("TEST_SHARD_INDEX")) explore_.shard = std::stoul(shard);
+    const auto take = [](const std::string& variable, std::size_t& value) {
+      const char* text = environment(variable.c_str());
+      if (text == nullptr) return;
+      const std::optional<std::uint64_t> number = whole_number_in(text);
+      if (!number) throw BadInput(variable + " must be a whole number");
+      value = *number;
+    };
+    take("TEST_TOTAL_SHARDS", explore_.shards);
+    take("TEST_SHARD_INDEX", explore_.shard);
     if (const char* file = environment("TEST_SHARD_STATUS_FILE")) std::ofstream(file).flush();
   }
 
@@ -129,23 +176,19 @@ class CommandLine {
     CLI::App& app = add_command("conform", "Compare a port with the model, through its adapter: conform -- COMMAND...",
                                 [this] { return conform(conform_, std::cout); });
     app.footer("docs/conformance.md describes the protocol.");
-    app.add_option("command", conform_.command, "The adapter and its arguments")->required();
+    add_words(app, "command", conform_.command, "The adapter and its arguments")->required();
     add_count(app, "--sequences", conform_.sequences, "Generated sequences, after the vectors");
-    app.add_option("--seed", conform_.seed, "Of those sequences")->capture_default_str();
+    add_seed(app, conform_.seed, "Of those sequences");
     app.add_option("--vectors", conform_.vectors_file, "Default: spec/vectors.jsonl, as built in");
-    app.add_option("--timeout", conform_.timeout_seconds, "Seconds to wait for each reply")
+    app.add_flag("--keep-going", conform_.keep_going, "List every distinct difference, not only the first");
+    app.add_option("--accept", conform_.accepted_file, "A file that names the differences to accept");
+    add_seconds(app, "--timeout", conform_.timeout_seconds, "Seconds to wait for each reply")
         ->check(CLI::Range(0.001, 86400.0))
         ->capture_default_str();
 
-    add_command("check-trace", "Judge a port's event log against the model",
-                [this] {
-                  if (name_ == "-") return check_trace(std::cin, std::cout);
-                  std::ifstream file(name_, std::ios::binary);
-                  if (!file) throw BadInput("cannot open " + name_);
-                  return check_trace(file, std::cout);
-                })
-        .add_option("file", name_, "In the format of docs/traces.md; - for standard input")
-        ->required();
+    CLI::App& traces = add_command("check-trace", "Judge a port's event logs against the model",
+                                   [this] { return check_traces(files_, std::cout); });
+    add_words(traces, "file", files_, "In the format of docs/traces.md; - for standard input")->required();
 
     add_command("vectors", "Print spec/vectors.jsonl afresh from the model", [] {
       std::cout << generate_vectors();
@@ -163,19 +206,26 @@ class CommandLine {
   ReplayOptions replay_;
   ConformOptions conform_;
   std::string name_;
+  std::vector<std::string> files_;
   std::function<ExitCode()> command_ = [this] { return run_audit(audit_); };
 };
+
+ExitCode run(int argc, char** argv) try {
+  std::ios::sync_with_stdio(false);
+  // Under `bazel run`, the user's paths are relative to where they typed the command.
+  if (const char* directory = environment("BUILD_WORKING_DIRECTORY")) std::filesystem::current_path(directory);
+  const ExitCode result = CommandLine().run(argc, argv);
+  if (!std::cout.flush()) throw std::runtime_error("the output could not be written");
+  return result;
+} catch (const BadInput& error) {
+  std::cerr << "audit: " << error.what() << '\n';
+  return ExitCode::bad_input;
+} catch (const std::exception& error) {
+  std::cerr << "audit: internal error, which says nothing of the pool or the input: " << error.what() << '\n';
+  return ExitCode::internal_error;
+}
 
 }  // namespace
 }  // namespace tpe::audit
 
-int main(int argc, char** argv) try {
-  using tpe::audit::environment;
-  std::ios::sync_with_stdio(false);
-  // Under `bazel run`, the user's paths are relative to where they typed the command.
-  if (const char* directory = environment("BUILD_WORKING_DIRECTORY")) std::filesystem::current_path(directory);
-  return static_cast<int>(tpe::audit::CommandLine().run(argc, argv));
-} catch (const std::exception& error) {
-  std::cerr << "audit: " << error.what() << '\n';
-  return static_cast<int>(tpe::audit::ExitCode::bad_input);
-}
+int main(int argc, char** argv) { return static_cast<int>(tpe::audit::run(argc, argv)); }

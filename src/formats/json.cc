@@ -1,42 +1,46 @@
 #include "src/formats/json.h"
 
+#include <boost/locale/utf.hpp>
+#include <cmath>
+#include <fstream>
 #include <utility>
 #include <vector>
 
 namespace tpe::audit {
 namespace {
 
-std::string excerpt(const Json& json) {
-  constexpr std::size_t longest = 60;
-  const std::string line = to_line(json);
-  return line.size() <= longest ? line : line.substr(0, longest) + "...";
-}
-
-template <class Range>
-std::string joined(const Range& names) {
-  std::string text;
-  for (const auto& name : names) text += (text.empty() ? "" : ", ") + std::string(name);
-  return text;
-}
+std::string excerpt(const Json& json) { return shortened(to_line(json), 60); }
 
 BadInput too_long() { return BadInput("longer than the limit of " + std::to_string(longest_json) + " bytes"); }
 
-}  // namespace
+// Some languages have only one kind of number, and write 1 as 1.0.
+void make_whole_if_it_is(Json& value) {
+  constexpr double largest_exact = 0x1p53;
+  if (!value.is_number_float()) return;
+  const double number = value.get<double>();
+  if (number != std::trunc(number) || std::abs(number) >= largest_exact) return;
+  value = number < 0 ? Json(static_cast<std::int64_t>(number)) : Json(static_cast<std::uint64_t>(number));
+}
 
-Json parse_json(std::string_view text) {
+enum class Comments { refused, allowed };
+
+Json parse(std::string_view text, Comments comments) {
   if (text.size() > longest_json) throw too_long();
+  // The library takes a NUL for the end of the text, and would skip what follows.
+  if (text.find('\0') != std::string_view::npos) throw BadInput("holds a NUL byte: it is damaged, or not in UTF-8");
   std::vector<std::set<std::string>> keys;
-  const auto watch = [&keys](int depth, Json::parse_event_t event, const Json& parsed) {
+  const auto watch = [&keys](int depth, Json::parse_event_t event, Json& parsed) {
     if (depth > deepest_json) throw BadInput("nested deeper than the limit of " + std::to_string(deepest_json));
     if (event == Json::parse_event_t::object_start) keys.emplace_back();
     if (event == Json::parse_event_t::object_end) keys.pop_back();
+    if (event == Json::parse_event_t::value) make_whole_if_it_is(parsed);
     if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {
       throw BadInput("the key " + excerpt(parsed) + " appears twice");
     }
     return true;
   };
   try {
-    return Json::parse(text, watch);
+    return Json::parse(text, watch, true, comments == Comments::allowed);
   } catch (const Json::exception& error) {
     // The library's message begins with its error code, and may end with raw bytes from the input.
     std::string message = error.what();
@@ -47,7 +51,44 @@ Json parse_json(std::string_view text) {
   }
 }
 
-std::string to_line(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+// The library escapes only the controls below U+0020. These are the rest, and the marks that reorder or break a line.
+bool steers_a_terminal(char32_t c) {
+  return (c >= 0x7f && c <= 0x9f) || c == 0x61c || c == 0x200e || c == 0x200f || (c >= 0x2028 && c <= 0x202e) ||
+         (c >= 0x2066 && c <= 0x2069);
+}
+
+std::string dump(const Json& json, int indent) {
+  const std::string text = json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  std::string safe;
+  for (const char *next = text.data(), *end = next + text.size(); next != end;) {
+    const char* const start = next;
+    const char32_t code = boost::locale::utf::utf_traits<char>::decode_valid(next);
+    if (steers_a_terminal(code)) {
+      const std::string escaped = Json(std::string(start, next)).dump(-1, ' ', true);
+      safe.append(escaped, 1, escaped.size() - 2);
+    } else {
+      safe.append(start, next);
+    }
+  }
+  return safe;
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) { return parse(text, Comments::allowed); }
+
+Json parse_json_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file.is_open()) throw BadInput("cannot be opened");
+  std::string text(longest_json + 1, '\0');  // one byte past the limit, so that a long file is refused unread
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (file.bad()) throw BadInput("cannot be read");
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  return parse_json(text);
+}
+
+std::string to_line(const Json& json) { return dump(json, -1); }
+std::string to_indented_lines(const Json& json) { return dump(json, 2); }
 
 std::string in_quotes(std::string_view text) { return excerpt(Json(text)); }
 
@@ -60,7 +101,7 @@ std::optional<Json> JsonLines::next() {
     if (in_.fail()) throw too_long();
     std::string_view line(buffer_.data(), static_cast<std::size_t>(in_.gcount()) - (in_.eof() ? 0 : 1));
     if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);  // so that a mark alone is a blank line
-    if (line.find_first_not_of(" \t\r") != std::string_view::npos) return parse_json(line);
+    if (line.find_first_not_of(" \t\r") != std::string_view::npos) return parse(line, Comments::refused);
   }
 }
 

@@ -14,22 +14,26 @@
 #include <string_view>
 
 #include "src/formats/json_fwd.h"
+#include "src/formats/text.h"
 
 namespace tpe::audit {
 
 inline constexpr std::size_t longest_json = std::size_t{64} * 1024;  // of a line, or a scenario file
 inline constexpr int deepest_json = 16;
 
-// Skips a byte-order mark, and refuses a key that appears twice.
+// The whole of a file that people write, so it may have // and /* */ comments. Skips a byte-order mark, reads 1.0 as 1,
+// and refuses a NUL byte and a key that appears twice.
 Json parse_json(std::string_view text);
+Json parse_json_file(const std::string& path);
 
-// On one line, in ASCII.
+// In UTF-8, with every character that could steer a terminal escaped.
 std::string to_line(const Json& json);
+std::string to_indented_lines(const Json& json);
 
 // In quotes, escaped and cut short: safe to print whatever it holds.
 std::string in_quotes(std::string_view text);
 
-// One JSON value from each line that is not blank.
+// One JSON value from each line that is not blank, read as by parse_json but with no comments.
 class JsonLines {
  public:
   explicit JsonLines(std::istream& in) : in_(in), buffer_(longest_json + 2, '\0') {}

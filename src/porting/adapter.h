@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <array>
 #include <chrono>
 #include <istream>
@@ -11,6 +9,7 @@
 #include <vector>
 
 #include "src/formats/json.h"
+#include "src/porting/process.h"
 
 namespace tpe::audit {
 
@@ -24,26 +23,17 @@ class AdapterFailure : public std::runtime_error {
 class Adapter : private std::streambuf {
  public:
   // Throws BadInput if the command cannot be started.
-  Adapter(std::vector<std::string> command, double timeout_seconds);
-  ~Adapter() override;
-  Adapter(const Adapter&) = delete;
-  Adapter& operator=(const Adapter&) = delete;
+  Adapter(const std::vector<std::string>& command, double timeout_seconds);
 
   // Throws AdapterFailure, or BadInput for a reply that is not JSON.
   Json ask(const Json& request);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   int_type underflow() override;
-  void await(int descriptor, short events) const;
-  std::string stop();
 
+  Process process_;
   const std::chrono::duration<double> timeout_;
-  Clock::time_point deadline_;
-  pid_t process_ = 0;
-  int requests_ = -1;
-  int replies_ = -1;
+  Process::Clock::time_point deadline_;
   std::array<char, 4096> buffer_{};
   std::istream stream_{this};
   JsonLines lines_{stream_};

@@ -1,52 +1,17 @@
 #include "src/porting/conform.h"
 
 #include <fstream>
-#include <iomanip>
+#include <map>
 #include <sstream>
 
 #include "src/porting/adapter.h"
 #include "src/porting/commands.h"
+#include "src/porting/comparer.h"
 #include "src/porting/protocol.h"
 #include "src/porting/vectors.h"
 
 namespace tpe::audit {
 namespace {
-
-// What an adapter says of itself.
-struct Hello {
-  std::string name;
-  std::set<std::string> lacks;
-  std::set<int> deviations;  // where it behaves as the JDK does
-
-  [[nodiscard]] std::optional<std::string> lacked(const std::set<std::string>& needs) const {
-    const auto found = std::ranges::find_first_of(needs, lacks);
-    return found == needs.end() ? std::nullopt : std::optional(*found);
-  }
-
-  [[nodiscard]] bool deviates_at(const Sequence::Step& step) const {
-    return step.deviation && deviations.contains(*step.deviation);
-  }
-};
-
-Hello greet(Adapter& adapter) try {
-  const Json reply = adapter.ask({{"op", "hello"}, {"version", protocol_version}});
-  Fields fields(reply, "the reply");
-  fields.require_version(protocol_version);
-  Hello hello{fields.text("name", "the adapter"), {}, {}};
-  for (const Json& lack : fields.offers("lacks") ? fields.list("lacks") : Json::array()) {
-    const std::string word = lack.is_string() ? lack.get<std::string>() : to_line(lack);
-    index_of(word, capabilities(), "each of \"lacks\"");
-    hello.lacks.insert(word);
-  }
-  for (const Json& number : fields.offers("deviations") ? fields.list("deviations") : Json::array()) {
-    if (number != 2 && number != 6 && number != 7) throw BadInput("each of \"deviations\" must be 2, 6 or 7");
-    hello.deviations.insert(number.get<int>());
-  }
-  fields.refuse_other_keys();
-  return hello;
-} catch (const std::exception& error) {
-  throw BadInput(std::string("at hello: ") + error.what());
-}
 
 std::vector<Sequence> load_vectors(const std::string& path) {
   if (path.empty()) {
@@ -54,204 +19,230 @@ std::vector<Sequence> load_vectors(const std::string& path) {
     return read_vectors(builtin);
   }
   std::ifstream file(path, std::ios::binary);
-  if (!file) throw BadInput("cannot open " + path);
+  if (!file) throw BadInput("cannot open " + to_line(path));
   return read_vectors(file);
 }
 
-// A sequence, cut at the first reply that is not the model's.
-struct Disagreement {
-  Sequence sequence;
-  model::Figures actual;
+enum class Rows { all, differing };
+
+void print_figures(std::ostream& out, const Difference& difference, Rows rows) {
+  const Json wanted = to_json(difference.expected());
+  const Json got = to_json(difference.actual);
+  out << padded("After the last", 20) << padded("expected", 16) << "actual\n";
+  for (const auto& [key, value] : wanted.items()) {
+    if (rows == Rows::differing && value == got[key]) continue;
+    out << "  " << padded(key, 18) << padded(to_line(value), 15) << ' ' << to_line(got[key])
+        << (value == got[key] ? "\n" : "   <--\n");
+  }
+}
+
+// "queued 100, not 99; tasks 3, not 2"
+std::string in_brief(const Difference& difference) {
+  const Json wanted = to_json(difference.expected());
+  const Json got = to_json(difference.actual);
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : wanted.items()) {
+    if (value != got[key]) parts.push_back(key + " " + to_line(got[key]) + ", not " + to_line(value));
+  }
+  return joined(parts, "; ");
+}
+
+void print_requests(std::ostream& out, const std::vector<std::string>& requests) {
+  out << "Requests\n";
+  for (const std::string& request : requests) out << "  " << request << '\n';
+}
+
+std::vector<std::string> requests_of(const Sequence& sequence) {
+  std::vector<std::string> requests{to_line(new_pool_request(sequence.initial))};
+  for (const Sequence::Step& step : sequence.steps) requests.push_back(to_text(step.command));
+  return requests;
+}
+
+// What became of the vectors, or of the generated sequences.
+struct Counts {
+  int agreed = 0;
+  int deviated = 0;
+  int differed = 0;
+  int cut_short = 0;
+  std::map<std::string, int> skipped;
+
+  void print(std::ostream& out, const std::string& what) const {
+    out << what << ": " << agreed << " agree";
+    if (deviated > 0) out << ", " << deviated << " differ as declared";
+    if (differed > 0) out << ", " << differed << " differ";
+    if (cut_short > 0) out << " (" << cut_short << " cut short where the model could not follow)";
+    for (const auto& [lack, count] : skipped) out << ", " << count << " skipped for lack of " << lack;
+    out << '\n' << std::flush;
+  }
 };
 
 class Session {
  public:
-  Session(const ConformOptions& options, std::ostream& out)
-      : out_(out), adapter_(options.command, options.timeout_seconds), hello_(greet(adapter_)) {}
+  Session(const ConformOptions& options, std::set<std::string> accepted, std::ostream& out)
+      : options_(options),
+        accepted_(std::move(accepted)),
+        out_(out),
+        adapter_(options.command, options.timeout_seconds),
+        hello_(greet(adapter_)),
+        comparer_(adapter_, hello_,
+                  [this](const std::string& name) { return options_.keep_going || accepted_.contains(name); }) {}
 
-  ExitCode run(const std::vector<Sequence>& vectors, const ConformOptions& options) {
-    out_ << "Checking " << in_quotes(hello_.name) << '\n';
-    try {
-      if (!std::ranges::all_of(vectors, [this](const Sequence& vector) { return check_vector(vector); })) {
-        return ExitCode::violated;
-      }
-      const int passed_vectors = summarize("vectors");
-      rc::Random random(options.seed);
-      for (int i = 0; i < options.sequences; ++i) {
-        if (!check(generate(random.split()))) return ExitCode::violated;
-      }
-      const bool checked_any =
-          summarize("generated sequences (seed " + std::to_string(options.seed) + ")") + passed_vectors > 0;
-      out_ << (checked_any ? "PASSED\n" : "UNFINISHED: nothing was compared\n");
-      return checked_any ? ExitCode::passed : ExitCode::unfinished;
-    } catch (const AdapterFailure& failure) {
-      print_requests();
-      out_ << "FAILED: " << failure.what() << '\n';
-      return ExitCode::violated;
+  ExitCode run(const std::vector<Sequence>& vectors) try {
+    out_ << "Checking " << in_quotes(hello_.name) << '\n' << std::flush;
+    for (const Sequence& vector : vectors) {
+      check_vector(vector);
+      if (must_stop()) return ExitCode::violated;
     }
+    std::exchange(counts_, {}).print(out_, "vectors");
+    rc::Random random(options_.seed);
+    for (int i = 1; i <= options_.sequences; ++i) {
+      check_generated(generate(random.split()), "generated sequence " + std::to_string(i));
+      if (must_stop()) return ExitCode::violated;
+    }
+    counts_.print(out_, "generated sequences (seed " + std::to_string(options_.seed) + ")");
+    return conclude();
+  } catch (const AdapterFailure& failure) {
+    print_requests(out_, comparer_.latest_requests());
+    out_ << "FAILED: " << failure.what() << '\n';
+    return ExitCode::violated;
   }
 
  private:
-  bool check_vector(const Sequence& vector) {
-    if (is_skipped(vector)) {
-      out_ << "  skipped: " << in_quotes(vector.name) << '\n';
-      return true;
-    }
-    const auto deviant = std::ranges::find_if(vector.steps, [this](const auto& s) { return hello_.deviates_at(s); });
-    if (deviant == vector.steps.end()) return check(vector);
+  [[nodiscard]] bool must_stop() const { return !failures_.empty() && !options_.keep_going; }
 
-    const std::optional<Disagreement> found = compare(vector);
-    const auto steps_to_deviation = static_cast<std::size_t>(deviant - vector.steps.begin()) + 1;
-    if (found && found->sequence.steps.size() < steps_to_deviation) return fail(*found);
-    const bool differs = found && found->sequence.steps.size() == steps_to_deviation;
-    out_ << (differs ? "  differs as declared, deviation "
-                     : "FAILED: it agrees with the model, but declares deviation ")
-         << deviant->deviation.value_or(0) << ": " << in_quotes(vector.name) << '\n';
-    ++deviated_;
-    return differs;
+  [[nodiscard]] Sequence generate(const rc::Random& random) const {
+    const auto sequences = rc::gen::exec([this] {
+      Sequence sequence{"", pick_settled_pool()};
+      for (int i = pick(5, 30); i > 0; --i) comparer_.append_if_fair(sequence, pick_command(sequence.latest));
+      return sequence;
+    });
+    return sequences(random, rc::kNominalSize).value();
+  }
+
+  void check_generated(const Sequence& sequence, const std::string& label) {
+    if (!is_skipped(sequence)) take_in(comparer_.compare(sequence.initial, sequence.commands()), label);
+  }
+
+  void check_vector(const Sequence& vector) {
+    const std::string label = in_quotes(vector.name);
+    if (is_skipped(vector)) {
+      out_ << "  skipped: " << label << '\n';
+      return;
+    }
+    const auto deviant =
+        std::ranges::find_if(vector.steps, [this](const auto& s) { return comparer_.is_declared_deviation(s); });
+    Comparer::Result result = comparer_.compare(vector.initial, vector.commands(), Comparer::Deviations::sent);
+    const bool has_deviated = !result.differences.empty() && !result.differences.back().sequence.steps.empty() &&
+                              comparer_.is_declared_deviation(result.differences.back().sequence.steps.back());
+    if (has_deviated) {
+      out_ << "  differs as declared, deviation "
+           << result.differences.back().sequence.steps.back().deviation.value_or(0) << ": " << label << '\n';
+      ++counts_.deviated;
+      result.differences.pop_back();
+      if (!result.differences.empty()) report_new(result.differences, label);
+    } else if (deviant != vector.steps.end() && result.differences.empty()) {
+      failures_.push_back("it agrees with the model, but declares deviation " +
+                          std::to_string(deviant->deviation.value_or(0)));
+      out_ << "FAILED: " << failures_.back() << ": " << label << '\n';
+    } else {
+      take_in(result, label);
+    }
   }
 
   bool is_skipped(const Sequence& sequence) {
     std::set<std::string> needs = sequence.needs();
     for (const Sequence::Step& step : sequence.steps) needs.insert(step.needs.begin(), step.needs.end());
     const std::optional<std::string> lacked = hello_.lacked(needs);
-    if (lacked) ++skipped_[*lacked];
+    if (lacked) ++counts_.skipped[*lacked];
     return lacked.has_value();
   }
 
-  bool check(const Sequence& sequence) {
-    if (is_skipped(sequence)) return true;
-    if (const std::optional<Disagreement> found = compare(sequence)) return fail(*found);
-    ++agreed_;
-    return true;
+  void take_in(const Comparer::Result& result, const std::string& label) {
+    ++(result.differences.empty() ? counts_.agreed : counts_.differed);
+    if (result.was_cut_short) ++counts_.cut_short;
+    exercised_.insert(result.exercised.begin(), result.exercised.end());
+    report_new(result.differences, label);
   }
 
-  // Leaves out a command that makes no sense there, or whose reply this adapter is not held to.
-  void append_if_fair(Sequence& sequence, const model::Command& command) const {
-    const model::Settled before = sequence.latest;
-    if (!sequence.append(command)) return;
-    if (!hello_.lacked(sequence.steps.back().needs) && !hello_.deviates_at(sequence.steps.back())) return;
-    sequence.steps.pop_back();
-    sequence.latest = before;
-  }
-
-  [[nodiscard]] Sequence generate(const rc::Random& random) const {
-    const auto sequences = rc::gen::exec([this] {
-      Sequence sequence{"", pick_settled_pool()};
-      for (int i = pick(5, 30); i > 0; --i) append_if_fair(sequence, pick_command(sequence.latest));
-      return sequence;
-    });
-    return sequences(random, rc::kNominalSize).value();
-  }
-
-  std::optional<Disagreement> compare(const Sequence& sequence) {
-    requests_.clear();
-    Disagreement found{{sequence.name, sequence.initial}, ask(new_pool_request(sequence.initial))};
-    for (const Sequence::Step& step : sequence.steps) {
-      if (found.actual != found.sequence.latest.figures) break;
-      found.sequence.append(step.command);
-      found.actual = ask(to_json(step.command));
-    }
-    return found.actual == found.sequence.latest.figures ? std::nullopt : std::optional(std::move(found));
-  }
-
-  model::Figures ask(const Json& request) try {
-    requests_.push_back(to_line(request));
-    return read_figures(adapter_.ask(request));
-  } catch (const BadInput& error) {
-    throw AdapterFailure(std::string("its reply is unusable: ") + error.what());
-  }
-
-  // ---- Shrinking ----
-
-  // Without any one or two commands, on the same pool, one a step smaller, or one that starts at the final sizes.
-  [[nodiscard]] std::vector<Sequence> shorter_than(const Sequence& sequence) const {
-    std::vector<model::Settled> pools(4, sequence.initial);
-    const auto& [sizes, order, capacity] = sequence.initial.state.config;
-    pools[1].state.config.sizes.core = std::max(sizes.core - 1, 0);
-    pools[2].state.config.sizes = {std::max(sizes.core - 1, 0), std::max(sizes.maximum - 1, 1), sizes.core_times_out};
-    if (capacity > 1 && capacity != model::unlimited) pools[3].state.config.capacity = capacity - 1;
-
-    pools.push_back(sequence.initial);
-    pools.back().state.config.sizes = sequence.latest.state.config.sizes;
-
-    std::vector<Sequence> candidates;
-    const std::size_t length = sequence.steps.size();
-    for (std::size_t gap = 0; gap < length; ++gap) {
-      for (std::size_t first = 0; first + gap < length; ++first) {
-        for (const model::Settled& pool : std::span(pools).first(gap == 0 ? pools.size() : 1)) {
-          Sequence& candidate = candidates.emplace_back(Sequence{sequence.name, pool});
-          for (std::size_t i = 0; i < length; ++i) {
-            if (i != first && i != first + gap) append_if_fair(candidate, sequence.steps[i].command);
-          }
-        }
+  void report_new(const std::vector<Difference>& differences, const std::string& label) {
+    for (const Difference& difference : differences) {
+      const std::string name = difference.name();
+      if (!seen_.insert(name).second) continue;
+      if (accepted_.contains(name)) {
+        out_ << "  accepted: " << to_line(name) << ", first in " << label << '\n';
+      } else {
+        failures_.push_back(to_line(name) + ", first in " + label);
+        report(difference, label);
       }
     }
-    return candidates;
   }
 
-  Disagreement shrink(Disagreement found) {
-    const auto adopt = [&](const Sequence& candidate) {
-      std::optional<Disagreement> smaller = compare(candidate);
-      if (smaller) found = *smaller;
-      return smaller.has_value();
-    };
-    try {
-      while (std::ranges::any_of(shorter_than(found.sequence), adopt)) {
-      }
-    } catch (const AdapterFailure& failure) {
-      out_ << "Shrinking stopped early: " << failure.what() << '\n';
+  // The difference itself comes first, since shrinking takes time.
+  void report(const Difference& difference, const std::string& label) {
+    out_ << "Difference " << to_line(difference.name()) << "\n  at command " << difference.sequence.steps.size()
+         << " of " << label << ": " << in_brief(difference) << '\n'
+         << std::flush;
+    const auto [shortest, why_stopped] = shrink(comparer_, difference);
+    if (!why_stopped.empty()) out_ << "Shrinking stopped early: " << why_stopped << '\n';
+    print_requests(out_, requests_of(shortest.sequence));
+    print_figures(out_, shortest, options_.keep_going ? Rows::differing : Rows::all);
+    if (options_.keep_going) {
+      out_ << '\n';
+    } else {
+      out_ << "FAILED: it disagrees with the model after " << shortest.sequence.steps.size() << " command(s)\n";
     }
-    return found;
   }
 
-  // ---- Reporting ----
-
-  bool fail(const Disagreement& found) {
-    const auto [sequence, actual] = shrink(found);
-    requests_ = {to_line(new_pool_request(sequence.initial))};
-    for (const Sequence::Step& step : sequence.steps) requests_.push_back(to_text(step.command));
-    print_requests();
-    const Json wanted = to_json(sequence.latest.figures);
-    const Json got = to_json(actual);
-    out_ << std::left << std::setw(20) << "After the last" << std::setw(16) << "expected" << "actual\n";
-    for (const auto& item : wanted.items()) {
-      out_ << "  " << std::setw(18) << item.key() << std::setw(15) << to_line(item.value()) << ' '
-           << to_line(got[item.key()]) << (item.value() == got[item.key()] ? "\n" : "   <--\n");
+  ExitCode conclude() {
+    for (const std::string& name : accepted_) {
+      if (!seen_.contains(name)) out_ << "  accepted, but never seen: " << to_line(name) << '\n';
     }
-    out_ << "FAILED: it disagrees with the model after " << sequence.steps.size() << " command(s)\n";
-    return false;
+    if (!failures_.empty()) {
+      out_ << "FAILED: " << counted(failures_.size(), "distinct difference") << '\n';
+      for (const std::string& failure : failures_) out_ << "  " << failure << '\n';
+      return ExitCode::violated;
+    }
+    if (!exercised_.contains("execute") || !exercised_.contains("shutdown")) {
+      out_ << "UNFINISHED: a pass needs an execute that runs a task, and a shutdown after one. This run had no such "
+           << (exercised_.contains("execute") ? "shutdown" : "execute") << ".\n";
+      return ExitCode::unfinished;
+    }
+    const std::vector<std::string> omissions = left_out();
+    out_ << "PASSED" << (omissions.empty() ? "" : ", leaving out: ") << joined(omissions) << '\n';
+    return ExitCode::passed;
   }
 
-  void print_requests() {
-    out_ << "Requests\n";
-    for (const std::string& request : requests_) out_ << "  " << request << '\n';
+  // Whether the adapter lacks it or no sequence came to it.
+  [[nodiscard]] std::vector<std::string> left_out() const {
+    std::vector<std::string> all;
+    for (const std::string_view capability : capabilities()) {
+      if (!exercised_.contains(std::string(capability))) all.emplace_back(capability);
+    }
+    for (const std::string& figure : hello_.lacks_figures) all.push_back("the figure " + figure);
+    for (const int deviation : hello_.deviations) all.push_back("deviation " + std::to_string(deviation));
+    if (!seen_.empty()) all.push_back(counted(seen_.size(), "accepted difference"));
+    return all;
   }
 
-  // Returns how many agreed, and starts the counts afresh.
-  int summarize(const std::string& what) {
-    out_ << what << ": " << agreed_ << " agree";
-    if (deviated_ > 0) out_ << ", " << std::exchange(deviated_, 0) << " differ as declared";
-    for (const auto& [lack, count] : std::exchange(skipped_, {}))
-      out_ << ", " << count << " skipped for lack of " << lack;
-    out_ << '\n' << std::flush;
-    return std::exchange(agreed_, 0);
-  }
-
+  const ConformOptions& options_;
+  const std::set<std::string> accepted_;
   std::ostream& out_;
   Adapter adapter_;
   const Hello hello_;
-  std::vector<std::string> requests_;  // of the latest sequence
-  int agreed_ = 0;
-  int deviated_ = 0;
-  std::map<std::string, int> skipped_;
+  Comparer comparer_;
+
+  Counts counts_;
+  std::set<std::string> exercised_;
+  std::set<std::string> seen_;  // the names of differences
+  std::vector<std::string> failures_;
 };
 
 }  // namespace
 
 ExitCode conform(const ConformOptions& options, std::ostream& out) {
   const std::vector<Sequence> vectors = load_vectors(options.vectors_file);
-  return Session(options, out).run(vectors, options);
+  auto accepted = options.accepted_file.empty() ? std::set<std::string>() : load_accepted(options.accepted_file);
+  return Session(options, std::move(accepted), out).run(vectors);
 }
 
 }  // namespace tpe::audit

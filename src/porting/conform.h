@@ -15,6 +15,8 @@ struct ConformOptions {
   std::uint64_t seed = 1;
   std::string vectors_file;  // empty: the built-in ones
   double timeout_seconds = 20;
+  bool keep_going = false;
+  std::string accepted_file;  // empty: no difference is accepted
 };
 
 // Drives an adapter with the vectors and with generated sequences, and compares each reply with the model.

@@ -28,6 +28,13 @@ bool Sequence::append(const model::Command& command) {
   return true;
 }
 
+std::vector<model::Command> Sequence::commands() const {
+  std::vector<model::Command> all;
+  all.reserve(steps.size());
+  for (const Step& step : steps) all.push_back(step.command);
+  return all;
+}
+
 std::set<std::string> Sequence::needs() const {
   std::set<std::string> all{queue_name(initial.state.config),
                             std::string(settled_policy_names.at(static_cast<std::size_t>(initial.policy)))};

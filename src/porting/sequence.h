@@ -26,6 +26,8 @@ struct Sequence {
   // Returns false, and adds nothing, if the command makes no sense here, such as finishing a task that is not running.
   bool append(const model::Command& command);
 
+  [[nodiscard]] std::vector<model::Command> commands() const;
+
   // Of the pool itself.
   [[nodiscard]] std::set<std::string> needs() const;
 };

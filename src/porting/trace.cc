@@ -1,9 +1,7 @@
 #include "src/porting/trace.h"
 
 #include <limits>
-#include <utility>
 
-#include "model/step.h"
 #include "src/formats/config.h"
 #include "src/formats/json.h"
 #include "src/formats/names.h"
@@ -16,14 +14,6 @@ using model::Kind;
 using model::Operation;
 
 constexpr int format_version = 1;
-
-// The model's work for each event grows with these, so a bound on them keeps a check linear in the events.
-constexpr std::size_t most_workers_and_calls = 4096;
-
-template <class... Kinds>
-bool is_one_of(Kind kind, Kinds... kinds) {
-  return ((kind == kinds) || ...);
-}
 
 // The one list of which event has which members, for both reading and writing.
 template <class Codec>
@@ -88,9 +78,10 @@ struct Reader {
   void optional_integer(const char* key, int& value) { value = fields.integer(key, Limits::min(), Limits::max(), 0); }
 };
 
-model::Config read_header(const std::optional<Json>& json) {
-  if (!json) throw BadInput("the trace is empty");
-  Fields header(*json, "the first line");
+}  // namespace
+
+model::Config read_trace_header(const Json& json) {
+  Fields header(json, "the first line");
   header.require_version(format_version);
   Fields pool(header.value("pool"), "\"pool\"");
   const model::Config config = read_config(pool);
@@ -98,45 +89,15 @@ model::Config read_header(const std::optional<Json>& json) {
   return config;
 }
 
-model::Verdict judge(model::State& state, Fields& line) {
-  if (line.text("event") == "rest") {
-    return model::obligations(state, line.flag("final", false) ? model::Rest::final : model::Rest::time_outs_pending);
-  }
+Event read_event(Fields& line) {
   Event event{line.choice<Kind>("event", kind_names)};
   Reader reader{line};
   transcribe(event, reader);
   if (event.kind == Kind::call && event.operation == Operation::execute && event.task == model::no_task) {
     throw BadInput("tasks are numbered from 1");
   }
-  model::Step next = model::step(std::move(state), event);
-  state = std::move(next.state);
-  if (state.workers.size() + state.calls.size() > most_workers_and_calls) {
-    throw BadInput("past the limit of " + std::to_string(most_workers_and_calls) + " workers and open calls at once");
-  }
-  return next.verdict;
+  return event;
 }
-
-ExitCode check_lines(JsonLines& lines, std::ostream& out) {
-  model::State state{read_header(lines.next())};
-  std::size_t events = 0;
-  while (const std::optional<Json> json = lines.next()) {
-    Fields line(*json, "an event");
-    if (line.text("event") == "end") {
-      if (lines.next()) throw BadInput("there is more after the end event");
-      out << (events == 0 ? "UNFINISHED: the trace has " : "PASSED: the model accepts all ") << events << " events.\n";
-      return events == 0 ? ExitCode::unfinished : ExitCode::passed;
-    }
-    if (const auto violation = judge(state, line).violation) {
-      out << "line " << lines.line_number() << ": " << to_line(*json) << "\nVIOLATED "
-          << model::name_of(violation->property) << ": " << violation->rule << '\n';
-      return ExitCode::violated;
-    }
-    ++events;
-  }
-  throw BadInput("the trace is cut off: its last line must be " + trace_end());
-}
-
-}  // namespace
 
 std::string trace_header(const model::Config& config) {
   return to_line({{"version", format_version}, {"pool", to_json(config)}});
@@ -151,14 +112,5 @@ std::string trace_line(const Event& event) {
 
 std::string trace_rest() { return R"({"event":"rest","final":true})"; }
 std::string trace_end() { return R"({"event":"end"})"; }
-
-ExitCode check_trace(std::istream& in, std::ostream& out) {
-  JsonLines lines(in);
-  try {
-    return check_lines(lines, out);
-  } catch (const BadInput& error) {
-    throw lines.located(error);
-  }
-}
 
 }  // namespace tpe::audit

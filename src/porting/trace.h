@@ -1,12 +1,10 @@
 // A pool's events as JSON Lines. docs/traces.md describes the format.
 #pragma once
 
-#include <istream>
-#include <ostream>
 #include <string>
 
 #include "model/state.h"
-#include "src/formats/exit_code.h"
+#include "src/formats/json_fwd.h"
 
 namespace tpe::audit {
 
@@ -15,8 +13,13 @@ std::string trace_line(const model::Event& event);
 std::string trace_rest();
 std::string trace_end();
 
-// Puts each event through the model, and reports the first bad line to `out`. Throws BadInput, naming the line, for a
-// file that is not a whole trace.
-ExitCode check_trace(std::istream& in, std::ostream& out);
+// These throw BadInput. `rest` and `end` are lines of a trace, but no events of the model.
+model::Config read_trace_header(const Json& json);
+model::Event read_event(Fields& line);
+
+template <class... Kinds>
+bool is_one_of(model::Kind kind, Kinds... kinds) {
+  return ((kind == kinds) || ...);
+}
 
 }  // namespace tpe::audit

@@ -34,17 +34,20 @@ public final class JdkAdapter {
     for (String line; (line = in.readLine()) != null; ) {
       Request request = new Request(line);
       if (request.text("op").equals("hello")) {
-        String version = System.getProperty("java.specification.version");
-        System.out.printf("{\"version\":1,\"name\":\"JDK %s\",\"deviations\":[2,%d]}%n", version, version.equals("1.8") ? 7 : 6);
+        System.out.println(hello(System.getProperty("java.specification.version")));
       } else if (request.text("op").equals("new")) {
         if (pool != null) pool.abandon();
-        pool = new Pool(request);
+        pool = new Pool(request, new CopyOnWriteArrayList<>(), new AtomicInteger());
         System.out.println(pool.figures("ok", new ArrayList<>()));
       } else {
         System.out.println(pool.replyTo(request));
       }
       System.out.flush();
     }
+  }
+
+  static String hello(String version) {
+    return "{\"version\":1,\"name\":\"JDK " + version + "\",\"deviations\":[2," + (version.equals("1.8") ? 7 : 6) + "]}";
   }
 
   /** Requests are flat objects of words, numbers and booleans, and the JDK has no JSON parser. */
@@ -109,26 +112,28 @@ public final class JdkAdapter {
     private static final long USUAL_KEEP_ALIVE = TimeUnit.HOURS.toNanos(1);
 
     private final List<Task> tasks = new ArrayList<>();
-    private final List<Worker> workers = new CopyOnWriteArrayList<>();
-    private final AtomicInteger activity = new AtomicInteger();  // rises whenever a worker is made, or starts or ends a task
+    private final List<Worker> workers;
+    private final AtomicInteger activity;  // rises whenever a worker is made, or starts or ends a task
     private final AtomicInteger terminatedCalls = new AtomicInteger();
     private int rejected;
     private boolean isStopped;
 
-    Pool(Request request) {
-      super(request.number("core", 0), request.number("maximum", 1), USUAL_KEEP_ALIVE, TimeUnit.NANOSECONDS, queueFor(request));
-      allowCoreThreadTimeOut(request.text("core_timeout").equals("true"));
-      setThreadFactory(body -> {
+    Pool(Request request, List<Worker> workers, AtomicInteger activity) {
+      super(request.number("core", 0), request.number("maximum", 1), USUAL_KEEP_ALIVE, TimeUnit.NANOSECONDS, queueFor(request), body -> {
         Worker worker = new Worker(body);
         workers.add(worker);
         activity.incrementAndGet();
         return worker;
       });
+      this.workers = workers;
+      this.activity = activity;
+      allowCoreThreadTimeOut(request.text("core_timeout").equals("true"));
       RejectedExecutionHandler policy = policyFor(request.text("policy"));
       setRejectedExecutionHandler((task, pool) -> {
         rejected++;
         policy.rejectedExecution(task, pool);
       });
+      awaitRest();
     }
 
     static BlockingQueue<Runnable> queueFor(Request request) {
@@ -173,6 +178,7 @@ public final class JdkAdapter {
 
     @Override
     protected void afterExecute(Runnable task, Throwable error) {
+      super.afterExecute(task, error);
       ((Task) task).isRunning = false;
       ((Worker) Thread.currentThread()).task = null;
       activity.incrementAndGet();
