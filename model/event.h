@@ -61,6 +61,7 @@ struct Sizes {
   each(time_out)    /* worker */                                                                    \
   each(retire)      /* worker: the count falls */                                                   \
   each(deregister)  /* worker */                                                                    \
+  each(give_back)   /* worker: its thread never came, and its first task may be offered again */ \
   each(reconfigure) /* sizes */                                                                     \
   each(advance)     /* state: shutdown or stop */                                                   \
   each(tidy)                                                                                        \

@@ -25,11 +25,12 @@ Verdict obligations(const State& s, Rest rest) {
   const int idle = s.workers_in(Phase::idle);
   const int running = s.workers_in(Phase::running);
 
-  v.require(std::cmp_equal(s.workers.size(), idle + running), count_matches_workers,
-            "at rest, every worker is counted, registered, and idle or running");
+  v.require_if(!s.workers.empty(), std::cmp_equal(s.workers.size(), idle + running), count_matches_workers,
+               "at rest, every worker is counted, registered, and idle or running");
   if (s.run_state >= RunState::stop) {
-    v.require(s.queue.empty(), stop_drains_the_queue, "at rest from STOP on, the queue is empty");
-    v.require(s.all_running_are_interrupted(), interrupted_after_stop, "at rest in STOP, every task is interrupted");
+    v.uphold(s.queue.empty(), stop_drains_the_queue, "at rest from STOP on, the queue is empty");
+    v.require_if(running > 0, s.all_running_are_interrupted(), interrupted_after_stop,
+                 "at rest in STOP, every task is interrupted");
   }
   if (!s.queue.empty()) {
     v.require(idle == 0, no_stranded_task, "at rest, no worker is idle beside a queued task");

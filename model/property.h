@@ -37,7 +37,12 @@ namespace tpe::model {
   each(future_settles_once)          \
   each(future_done_after_task)       \
   each(cancel_reaches_only_its_task) \
-  each(never_crashes)
+  each(never_crashes) \
+  each(threads_are_bounded) \
+  each(rejection_follows_policy) \
+  each(figures_are_exact) \
+  each(no_deadlock) \
+  each(fates_are_allowed)
 // clang-format on
 TPE_NAMED_ENUM(Property, property_names, TPE_PROPERTIES)
 
@@ -46,15 +51,28 @@ struct Violation {
   std::string_view rule;  // what should have held
 };
 
-// Collects the answers of a series of guards.
+// Collects the answers of a series of guards. A property counts as tested only where it had a chance to fail.
 struct Verdict {
   std::optional<Violation> violation;  // the first
   std::bitset<property_names.size()> tested;
 
-  bool require(bool holds, Property property, std::string_view rule) {
-    tested.set(static_cast<std::size_t>(property));
+  // For a rule that nearly every event meets as a matter of course, and that is therefore no test.
+  bool uphold(bool holds, Property property, std::string_view rule) {
     if (!holds && !violation) violation = Violation{property, rule};
     return holds;
+  }
+
+  void count_test_if(bool premise, Property property) {
+    if (premise) tested.set(static_cast<std::size_t>(property));
+  }
+
+  bool require(bool holds, Property property, std::string_view rule) {
+    count_test_if(true, property);
+    return uphold(holds, property, rule);
+  }
+
+  void require_if(bool premise, bool holds, Property property, std::string_view rule) {
+    if (premise) require(holds, property, rule);
   }
 };
 

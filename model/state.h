@@ -40,7 +40,7 @@ struct Seen {
   bool idle = false;
 };
 
-// All but `retired` hold a place in the count. All but `reserved` are registered.
+// All but `retired` are in the count. All but `reserved` are registered.
 enum class Phase { reserved, idle, holding, running, failed, retired };
 
 struct Worker {
@@ -61,6 +61,8 @@ struct Call {
   Custody custody = Custody::caller;  // who has the task
   bool queued_late = false;           // after the pool had shut down
   bool spawn_failed = false;
+  bool is_given_back = false;       // its task was accepted before, for a worker whose thread never came
+  bool found_tasks_queued = false;  // of a shutdown_now
   Seen seen{};
 };
 

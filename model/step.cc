@@ -41,6 +41,7 @@ class Transition : private Verdict {
       case Kind::time_out: return time_out();
       case Kind::retire: return retire();
       case Kind::deregister: return deregister();
+      case Kind::give_back: return give_back();
       case Kind::reconfigure: return reconfigure();
       case Kind::advance: return advance();
       case Kind::tidy: return tidy();
@@ -51,22 +52,27 @@ class Transition : private Verdict {
   // ---- Calls ----
 
   void begin_call() {
-    if (e_.operation == Operation::execute) {
-      const auto has_task = [this](const auto& entry) { return entry.second.task == e_.task; };
-      require(e_.task != no_task && !s_.rank_of.contains(e_.task) && std::ranges::none_of(s_.workers, has_task),
-              one_fate, "execute takes a task that is not already in the pool");
-    }
-    s_.calls.push_back({e_.thread, e_.operation, e_.task, e_.priority});
+    Call& call = s_.calls.emplace_back(Call{e_.thread, e_.operation, e_.task, e_.priority});
+    call.found_tasks_queued = e_.operation == Operation::shutdown_now && !s_.queue.empty();
+    if (e_.operation != Operation::execute) return;
+    const auto has_task = [this](const auto& entry) { return entry.second.task == e_.task; };
+    const auto holder = std::ranges::find_if(s_.workers, has_task);
+    call.is_given_back = call.spawn_failed = holder != s_.workers.end() && holder->second.phase == Phase::failed;
+    uphold(e_.task != no_task && !s_.rank_of.contains(e_.task) && (holder == s_.workers.end() || call.is_given_back),
+           one_fate, "execute takes a task that is not already in the pool");
+    if (call.is_given_back) holder->second.task = no_task;
   }
 
   void end_call() {
     const Call* call = open_call(e_.operation);
     if (call == nullptr) return;
+    const bool might_add_worker = e_.operation == Operation::execute || e_.operation == Operation::add_helper;
+    count_test_if(might_add_worker && s_.run_state >= RunState::stop, no_worker_after_stop);
     if (e_.operation == Operation::execute) end_execute(*call);
     if (e_.operation == Operation::shutdown) {
-      require(s_.run_state >= RunState::shutdown, rejected_after_shutdown, "shutdown leaves the pool shut down");
+      uphold(s_.run_state >= RunState::shutdown, rejected_after_shutdown, "shutdown leaves the pool shut down");
     }
-    if (e_.operation == Operation::shutdown_now) end_shutdown_now();
+    if (e_.operation == Operation::shutdown_now) end_shutdown_now(*call);
     if (e_.operation == Operation::await_idle && e_.flag) {
       require(call->seen.idle, wait_is_never_early, "await_idle returns true only if the pool has been idle");
     }
@@ -79,16 +85,19 @@ class Transition : private Verdict {
   void end_execute(const Call& call) {
     require(call.custody == Custody::pool || call.custody == Custody::rejected, one_fate,
             "execute returns with its task accepted or rejected");
-    require(!call.queued_late || !s_.rank_of.contains(call.task), rejected_after_shutdown,
-            "execute does not leave a task that it queued after shutdown");
+    count_test_if(s_.run_state >= RunState::shutdown, rejected_after_shutdown);
+    require_if(call.queued_late, !s_.rank_of.contains(call.task), rejected_after_shutdown,
+               "execute does not leave a task that it queued after shutdown");
   }
 
-  void end_shutdown_now() {
+  void end_shutdown_now(const Call& ending) {
     const auto late = std::ranges::count_if(
         s_.calls, [this](const Call& call) { return call.queued_late && s_.rank_of.contains(call.task); });
-    require(s_.run_state >= RunState::stop && std::cmp_equal(s_.queue.size(), late), stop_drains_the_queue,
-            "shutdown_now leaves the pool stopped, and queued only what an execute is about to withdraw");
-    require(s_.all_running_are_interrupted(), interrupted_after_stop, "shutdown_now interrupts every running task");
+    count_test_if(ending.found_tasks_queued, stop_drains_the_queue);
+    uphold(s_.run_state >= RunState::stop && std::cmp_equal(s_.queue.size(), late), stop_drains_the_queue,
+           "shutdown_now leaves the pool stopped, and queued only what an execute is about to withdraw");
+    require_if(s_.workers_in(Phase::running) > 0, s_.all_running_are_interrupted(), interrupted_after_stop,
+               "shutdown_now interrupts every running task");
     s_.stop_has_returned = true;
   }
 
@@ -109,14 +118,14 @@ class Transition : private Verdict {
     Call* call = e_.task == no_task ? open_call(Operation::add_helper) : call_with_task(Custody::caller);
     if (call == nullptr) return;
     const Seen& seen = call->seen;
-    require(!s_.workers.contains(e_.worker), count_matches_workers, "a reservation is for a new worker");
-    require(s_.run_state < RunState::stop, no_worker_after_stop, "no worker is reserved from STOP on");
-    require(s_.run_state == RunState::running || (e_.task == no_task && seen.queued_in_shutdown),
-            rejected_after_shutdown, "in SHUTDOWN a worker is reserved only to help with queued tasks");
+    uphold(!s_.workers.contains(e_.worker), count_matches_workers, "a reservation is for a new worker");
+    uphold(s_.run_state < RunState::stop, no_worker_after_stop, "no worker is reserved from STOP on");
+    require_if(s_.run_state != RunState::running, e_.task == no_task && seen.queued_in_shutdown,
+               rejected_after_shutdown, "in SHUTDOWN a worker is reserved only to help with queued tasks");
     require(s_.count() < seen.maximum.most, count_within_maximum, "a reservation keeps the count within the maximum");
     if (e_.task != no_task) {
-      require(s_.count() < seen.core.most || seen.queue_full, execute_order,
-              "a task gets a worker past core only if the queue was full");
+      require_if(s_.count() >= seen.core.most, seen.queue_full, execute_order,
+                 "a task gets a worker past core only if the queue was full");
       call->custody = Custody::worker_to_be;
     }
     s_.workers[e_.worker] = {.task = e_.task};
@@ -125,7 +134,7 @@ class Transition : private Verdict {
   void register_worker() {
     Worker* worker = worker_in(Phase::reserved);
     if (worker == nullptr) return;
-    require(s_.run_state < RunState::stop, no_worker_after_stop, "no worker is registered from STOP on");
+    uphold(s_.run_state < RunState::stop, no_worker_after_stop, "no worker is registered from STOP on");
     pass_first_task(*worker, Custody::pool);
     *worker = {.phase = worker->task == no_task ? Phase::idle : Phase::holding, .task = worker->task};
     s_.out_of_threads = false;
@@ -152,7 +161,8 @@ class Transition : private Verdict {
   Call* offer() {
     Call* call = call_with_task(Custody::caller);
     if (call == nullptr) return nullptr;
-    require(call->seen.running, rejected_after_shutdown, "an execute begun after shutdown offers nothing");
+    uphold(call->seen.running || call->is_given_back, rejected_after_shutdown,
+           "an execute begun after shutdown offers nothing");
     require(call->seen.count.most >= call->seen.core.least || call->spawn_failed, execute_order,
             "a task is offered only if the core was full");
     call->custody = Custody::pool;
@@ -162,8 +172,9 @@ class Transition : private Verdict {
   void enqueue() {
     Call* call = offer();
     if (call == nullptr) return;
-    require(!s_.queue_is_full(), queue_order_and_capacity, "the queue stays within its capacity");
-    call->queued_late = s_.run_state != RunState::running;
+    require_if(s_.config.capacity != unlimited, !s_.queue_is_full(), queue_order_and_capacity,
+               "the queue stays within its capacity");
+    call->queued_late = s_.run_state >= (call->is_given_back ? RunState::stop : RunState::shutdown);
     const std::int64_t age = ++s_.enqueued;
     const std::int64_t priority = s_.config.order == Order::priority ? call->priority : 0;
     const Rank rank{-priority, s_.config.order == Order::lifo ? -age : age};
@@ -173,7 +184,7 @@ class Transition : private Verdict {
 
   void hand_off() {
     offer();
-    require(s_.config.capacity == 0, queue_order_and_capacity, "only a synchronous queue hands a task over");
+    uphold(s_.config.capacity == 0, queue_order_and_capacity, "only a synchronous queue hands a task over");
     give_task_to_worker();
   }
 
@@ -199,8 +210,9 @@ class Transition : private Verdict {
   }
 
   void leave_queue_in_turn() {
-    const bool is_next = !s_.rank_of.contains(e_.task) || s_.queue.begin()->second == e_.task;
-    require(is_next || s_.config.order == Order::any, queue_order_and_capacity, "tasks leave in the queue's order");
+    const bool has_choice = s_.rank_of.contains(e_.task) && s_.queue.size() > 1 && s_.config.order != Order::any;
+    require_if(has_choice, has_choice && s_.queue.begin()->second == e_.task, queue_order_and_capacity,
+               "tasks leave in the queue's order");
     leave_queue();
   }
 
@@ -215,10 +227,10 @@ class Transition : private Verdict {
     Worker* worker = worker_in(Phase::holding);
     if (worker == nullptr) return;
     require(worker->task == e_.task, one_fate, "a worker starts the task that it holds");
-    require(!e_.flag || s_.run_state >= RunState::stop, no_interrupt_before_stop,
-            "no task starts interrupted before STOP");
-    require(e_.flag || !s_.stop_has_returned, interrupted_after_stop,
-            "a task that starts after shutdown_now has returned starts interrupted");
+    require_if(s_.run_state < RunState::stop, !e_.flag, no_interrupt_before_stop,
+               "no task starts interrupted before STOP");
+    require_if(s_.stop_has_returned, e_.flag, interrupted_after_stop,
+               "a task that starts after shutdown_now has returned starts interrupted");
     worker->phase = Phase::running;
     worker->interrupted = e_.flag;
   }
@@ -244,6 +256,11 @@ class Transition : private Verdict {
     *worker = {.phase = Phase::idle, .timed_out = true};
   }
 
+  void give_back() {
+    const bool has_task = s_.workers.contains(e_.worker) && s_.workers[e_.worker].task != no_task;
+    if (Worker* worker = worker_in(has_task ? Phase::holding : Phase::idle)) worker->phase = Phase::failed;
+  }
+
   void retire() {
     const bool has_failed = s_.workers.contains(e_.worker) && s_.workers[e_.worker].phase == Phase::failed;
     Worker* worker = worker_in(has_failed ? Phase::failed : Phase::idle);
@@ -254,8 +271,8 @@ class Transition : private Verdict {
           s_.count() > seen.maximum.least || (worker->timed_out && s_.count() > seen.kept_when_idle.least);
       require(is_surplus, core_is_kept,
               "a worker with work to wait for leaves only above the maximum, or timed out above core");
-      require(s_.count() > 1 || seen.empty_as_last_worker, no_stranded_task,
-              "the last worker times out only if it may have seen the queue empty");
+      require_if(s_.count() <= 1, seen.empty_as_last_worker, no_stranded_task,
+                 "the last worker times out only if it may have seen the queue empty");
     }
     worker->phase = Phase::retired;
   }
@@ -282,8 +299,8 @@ class Transition : private Verdict {
     require(s_.run_state == RunState::shutdown || s_.run_state == RunState::stop, terminated_once,
             "TIDYING is entered once, from SHUTDOWN or STOP");
     require(s_.count() == 0, terminates_at_zero_workers, "TIDYING is entered only at zero workers");
-    require(s_.run_state == RunState::stop || s_.emptied_in_shutdown, shutdown_runs_queued_tasks,
-            "TIDYING is entered from SHUTDOWN only once the queue has been empty");
+    require_if(s_.run_state != RunState::stop, s_.emptied_in_shutdown, shutdown_runs_queued_tasks,
+               "TIDYING is entered from SHUTDOWN only once the queue has been empty");
     s_.run_state = RunState::tidying;
   }
 
@@ -297,14 +314,14 @@ class Transition : private Verdict {
   Worker* worker_in(Phase phase) {
     const auto found = s_.workers.find(e_.worker);
     const bool holds = found != s_.workers.end() && found->second.phase == phase;
-    require(holds, count_matches_workers, "a worker goes through its phases in order");
+    uphold(holds, count_matches_workers, "a worker goes through its phases in order");
     return holds ? &found->second : nullptr;
   }
 
   Call* open_call(Operation operation) {
     const auto innermost = std::ranges::find(s_.calls.rbegin(), s_.calls.rend(), e_.thread, &Call::thread);
     const bool holds = innermost != s_.calls.rend() && innermost->operation == operation;
-    require(holds, every_call_returns, "an event belongs to its thread's innermost open call");
+    uphold(holds, every_call_returns, "an event belongs to its thread's innermost open call");
     return holds ? &*innermost : nullptr;
   }
 
@@ -312,7 +329,7 @@ class Transition : private Verdict {
     Call* call = open_call(Operation::execute);
     if (call == nullptr) return nullptr;
     const bool holds = call->task == e_.task && call->custody == custody;
-    require(holds, one_fate, "execute gives its own task one fate");
+    uphold(holds, one_fate, "execute gives its own task one fate");
     return holds ? call : nullptr;
   }
 

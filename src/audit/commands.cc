@@ -84,7 +84,7 @@ sim::Schedule schedule_for(const ReplayOptions& options, const Scenario& scenari
 }  // namespace
 
 ExitCode run_audit(const AuditOptions& options) {
-  Report report{options.seed};
+  Report report{.seed = options.seed, .is_whole_audit = true};
   add_generated(report, options);
   if (!report.counterexample) add_pct(report, options);
   if (!report.counterexample && !options.skip_search) {

@@ -70,8 +70,11 @@ void print_scenarios(std::ostream& out, const Report& report, Detail detail) {
         << found.schedules << std::setw(10) << found.outcomes.size() << std::setw(9) << std::fixed
         << std::setprecision(1) << found.seconds << "  " << status_of(explored) << '\n';
     if (detail == Detail::summary) continue;
-    for (const std::string& outcome : found.outcomes) out << "      " << outcome << '\n';
+    for (const auto& [outcome, schedule] : found.outcomes) {
+      out << "      " << outcome << "  (--schedule=" << sim::to_text(schedule) << ")\n";
+    }
   }
+  if (detail == Detail::outcomes) out << "To see the run behind an outcome: replay SCENARIO --schedule=...\n";
   out << '\n';
 }
 
@@ -93,15 +96,69 @@ Json to_json(const Counterexample& run, const Claim* claim) {
   return json;
 }
 
+Json outcome_as_data(const Scenario& scenario, const sim::Schedule& schedule) {
+  const Counterexample run{scenario, schedule, std::nullopt};
+  const Outcome outcome = rerun(run, nullptr).details;
+  Json json{{"text", outcome.text()},
+            {"state", model::name_of(outcome.state)},
+            {"count", outcome.count},
+            {"fates", Json::object()},
+            {"waiting", Json::array()},
+            {"schedule", sim::to_text(schedule)},
+            {"replay", replay_command(run, nullptr)}};
+  for (const auto& [name, fate] : outcome.tasks) json["fates"][name] = name_in(fate_names, fate);
+  for (const auto& [name, call] : outcome.waiters) json["waiting"].push_back({{"who", name}, {"call", call}});
+  return json;
+}
+
+Json to_json(const Report::Explored& explored) {
+  const auto& [scenario, preemptions, found] = explored;
+  Json json{{"name", scenario.name},           {"preemptions", preemptions ? Json(*preemptions) : Json()},
+            {"schedules", found.schedules},    {"finished", found.finished},
+            {"seconds", found.seconds},        {"outcomes", Json::array()},
+            {"outcome_details", Json::array()}};
+  for (const auto& [text, schedule] : found.outcomes) {
+    json["outcomes"].push_back(text);
+    json["outcome_details"].push_back(outcome_as_data(scenario, schedule));
+  }
+  return json;
+}
+
+void print_untested(std::ostream& out, const Report& report) {
+  const std::vector<model::Property> untested = report.untested_properties();
+  if (untested.empty()) return;
+  out << "Not tested by these runs:";
+  for (const model::Property property : untested) out << ' ' << model::name_of(property);
+  out << '\n';
+}
+
 }  // namespace
+
+std::vector<model::Property> Report::untested_properties() const {
+  Tally total;
+  for (const Method& method : methods) total += method.tally;
+  return total.untested_properties();
+}
+
+std::string Report::shortfall() const {
+  using model::Property;
+  const auto is_cut_off = [](const Explored& explored) { return !explored.exploration.finished; };
+  const auto makes_no_call = [](const Explored& explored) { return all_ops(explored.scenario).empty(); };
+  const auto is_about_the_pool = [](Property p) {
+    return p != Property::no_deadlock && p != Property::fates_are_allowed;
+  };
+  if (std::ranges::any_of(scenarios, is_cut_off)) return "A search was cut off";
+  if (std::ranges::none_of(methods, [](const Method& method) { return method.runs > 0; })) return "Nothing was run";
+  if (std::ranges::any_of(scenarios, makes_no_call)) return "A scenario makes no call";
+  if (std::ranges::any_of(witnesses, [](const Witness& w) { return !w.run; })) return "A false claim has no witness";
+  if (is_whole_audit && std::ranges::any_of(untested_properties(), is_about_the_pool))
+    return "A property was never tested";
+  return "";
+}
 
 ExitCode Report::exit_code() const {
   if (counterexample) return ExitCode::violated;
-  const bool has_run = std::ranges::any_of(methods, [](const Method& method) { return method.runs > 0; });
-  const bool finished = has_run &&
-                        std::ranges::all_of(scenarios, [](const Explored& e) { return e.exploration.finished; }) &&
-                        std::ranges::all_of(witnesses, [](const Witness& w) { return w.run.has_value(); });
-  return finished ? ExitCode::passed : ExitCode::unfinished;
+  return shortfall().empty() ? ExitCode::passed : ExitCode::unfinished;
 }
 
 std::string verdict_line(const RunResult& result, const Claim* claim) {
@@ -134,8 +191,10 @@ void print_text(std::ostream& out, const Report& report, Detail detail) {
   }
   std::uint64_t runs = 0;
   for (const auto& method : report.methods) runs += method.runs;
-  out << (report.exit_code() == ExitCode::passed ? "PASSED: no violation in "
-                                                 : "UNFINISHED, so not a pass. No violation in ")
+  print_untested(out, report);
+  const std::string shortfall = report.shortfall();
+  out << (shortfall.empty() ? "PASSED: no violation in "
+                            : "UNFINISHED, so not a pass. " + shortfall + ". No violation in ")
       << runs << " runs (seed " << report.seed << ").\n";
 }
 
@@ -150,14 +209,7 @@ void print_json(std::ostream& out, const Report& report) {
       json["events"][name_in(kind_names, i)][name] = tally.events.at(i);
   }
   json["scenarios"] = Json::array();
-  for (const auto& [scenario, preemptions, found] : report.scenarios) {
-    json["scenarios"].push_back({{"name", scenario.name},
-                                 {"preemptions", preemptions ? Json(*preemptions) : Json()},
-                                 {"schedules", found.schedules},
-                                 {"finished", found.finished},
-                                 {"seconds", found.seconds},
-                                 {"outcomes", found.outcomes}});
-  }
+  for (const Report::Explored& explored : report.scenarios) json["scenarios"].push_back(to_json(explored));
   json["witnesses"] = Json::object();
   for (const auto& [claim, run] : report.witnesses) {
     json["witnesses"][std::string(claim->name)] = run ? to_json(*run, claim) : Json();

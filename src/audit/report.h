@@ -32,10 +32,16 @@ struct Report {
   };
 
   std::uint64_t seed = 0;
+  bool is_whole_audit = false;  // which must test every property of the pool
   std::vector<Method> methods{};
   std::vector<Explored> scenarios{};
   std::vector<Witness> witnesses{};
   std::optional<Counterexample> counterexample{};
+
+  [[nodiscard]] std::vector<model::Property> untested_properties() const;
+
+  // Why a report with no counterexample is still no pass. Empty if it is one.
+  [[nodiscard]] std::string shortfall() const;
 
   [[nodiscard]] ExitCode exit_code() const;
 };

@@ -1,31 +1,19 @@
 #include "src/check/checker.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <ranges>
 
 #include "src/check/model_fingerprint.h"
-#include "tpe/detail/pool/pool.h"
 
-namespace tpe {
-
-struct detail::PoolAccess {
-  static const Pool& of(const ThreadPoolExecutor& executor) { return *executor.pool_; }
-};
-
-namespace audit {
+namespace tpe::audit {
 namespace {
 
 using model::Kind;
 using model::Property;
 
 sim::Simulation& simulation() { return sim::Simulation::get(); }
-
-// The two sides share no code, but list these enums in the same order; a slip there fails every run at once.
-template <class To, class From>
-To counterpart(From value) {
-  return static_cast<To>(value);
-}
 
 }  // namespace
 
@@ -35,21 +23,33 @@ Tally& Tally::operator+=(const Tally& other) {
   return *this;
 }
 
-void Checker::watch(const ThreadPoolExecutor& pool) { pool_ = &detail::PoolAccess::of(pool); }
+std::vector<Property> Tally::untested_properties() const {
+  std::vector<Property> untested;
+  for (std::size_t i = 0; i < properties.size(); ++i) {
+    if (properties.at(i) == 0) untested.push_back(static_cast<Property>(i));
+  }
+  return untested;
+}
 
 ThreadFactory Checker::thread_factory() {
   return [this](std::function<void()> body) {
     Thread thread(detail::platform::Thread::start(std::move(body), {}, 0));
     worker_threads_.push_back(simulation().thread_count() - 1);
-    if (is_recording()) {
-      const auto is_our_reservation = [](const History::Line& line) {
-        return line.thread == simulation().current_thread() && line.event && line.event->kind == Kind::reserve;
-      };
-      const auto reservation = std::find_if(history_.lines.rbegin(), history_.lines.rend(), is_our_reservation);
-      name_thread(worker_threads_.back(), "w" + std::to_string(reservation->event.value_or(model::Event()).worker));
-    }
+    if (is_recording()) name_worker_thread();
     return thread;
   };
+}
+
+// A thread that replaces a deserter is started with no reservation, and takes over the deserter's lane.
+void Checker::name_worker_thread() {
+  const sim::ThreadIndex starter = simulation().current_thread();
+  const auto is_our_reservation = [starter](const History::Line& line) {
+    return line.thread == starter && line.event && line.event->kind == Kind::reserve;
+  };
+  const auto found = std::find_if(history_.lines.rbegin(), history_.lines.rend(), is_our_reservation);
+  const bool has_reserved = found != history_.lines.rend();
+  name_thread(worker_threads_.back(),
+              has_reserved ? "w" + std::to_string(found->event->worker) : history_.thread_names.at(starter));
 }
 
 bool Checker::is_worker_thread(sim::ThreadIndex thread) const {
@@ -87,53 +87,31 @@ model::Id Checker::worker_for(std::uint64_t number) {
   return static_cast<model::Id>(std::ranges::find(workers_, number) - workers_.begin()) + 1;
 }
 
-model::Event Checker::translate(const detail::Event& event) {
-  model::Event e{.kind = counterpart<Kind>(event.effect),
-                 .thread = simulation().current_thread(),
-                 .worker = worker_for(event.worker),
-                 .task = task_for(event.task),
-                 .operation = counterpart<model::Operation>(event.operation)};
-  switch (e.kind) {
-    case Kind::call: e.priority = event.value; break;
-    case Kind::reject: e.reason = counterpart<model::Reason>(event.value); break;
-    case Kind::advance: e.state = counterpart<model::RunState>(event.value); break;
-    case Kind::start: e.flag = this_task::is_interrupted(); break;  // what the task will really see
-    case Kind::reconfigure: {
-      const detail::Sizes sizes = pool_->settings().sizes;
-      e.sizes = {sizes.core, sizes.maximum, sizes.core_times_out};
-      break;
-    }
-    default: e.flag = event.value != 0;
+void Checker::on_event(const detail::event::Any& event) {
+  if (const auto* creation = std::get_if<detail::event::Create>(&event)) {
+    pool_ = creation->pool;
+    return;
   }
-  return e;
-}
-
-void Checker::on_event(const detail::Event& event) {
-  const model::Event e = translate(event);
+  model::Event e = to_model(event, simulation().current_thread());
+  e.worker = worker_for(e.worker);
+  e.task = task_for(e.task);
   if (watch_.record) history_.lines.push_back({simulation().current_thread(), e});
   if (watch_.tally != nullptr) ++watch_.tally->events.at(static_cast<std::size_t>(e.kind));
-  if (listener) listener(e);
+  for (Listener* listener : listeners_) listener->on_event(e);
 
-  const auto worker = state_.workers.find(e.worker);
-  follow_fate(e, worker == state_.workers.end() ? model::no_task : worker->second.task);
-  model::Step next = model::step(std::move(state_), e);
-  state_ = std::move(next.state);
+  const auto worker = state().workers.find(e.worker);
+  follow_fate(e, worker == state().workers.end() ? model::no_task : worker->second.task);
   fingerprint_.reset();
-  accept(next.verdict);
-  compare_ctl();
+  accept(judge_.judge(e, *pool_));
 
-  if (watch_.claim != nullptr && watch_.claim->is_broken({e, state_, live_worker_threads()})) {
+  if (watch_.claim != nullptr && watch_.claim->is_broken({e, state(), live_worker_threads()})) {
     has_broken_claim_ = true;
     simulation().halt();
   }
 }
 
-void Checker::compare_ctl() {
-  const detail::Ctl ctl = pool_->ctl();
-  require(counterpart<model::RunState>(ctl.state()) == state_.run_state, Property::state_never_falls,
-          "the ctl word holds the model's state");
-  require(ctl.count() == state_.count(), Property::count_matches_workers,
-          "the ctl word counts the workers that hold a place");
+void Checker::on_join(sim::ThreadIndex thread) {
+  for (Listener* listener : listeners_) listener->on_join(thread);
 }
 
 void Checker::follow_fate(const model::Event& event, model::Id task_on_worker) {
@@ -143,6 +121,8 @@ void Checker::follow_fate(const model::Event& event, model::Id task_on_worker) {
   };
   switch (event.kind) {
     case Kind::enqueue: return set(event.task, Fate::queued);
+    case Kind::register_: return set(task_on_worker, Fate::queued);
+    case Kind::hand_off: return set(event.task, Fate::queued);
     case Kind::start: return set(event.task, Fate::running);
     case Kind::finish: return set(task_on_worker, Fate::ran);
     case Kind::reject: return set(event.task, Fate::rejected);
@@ -154,6 +134,9 @@ void Checker::follow_fate(const model::Event& event, model::Id task_on_worker) {
 
 void Checker::on_fault(const sim::Option& option) {
   using Move = sim::Option::Move;
+  if (option.move == Move::time_out) {
+    for (Listener* listener : listeners_) listener->on_time_out(option.thread);
+  }
   if (!is_recording()) return;
   const char* what = option.move == Move::time_out        ? "(time-out fires)"
                      : option.move == Move::fail_to_start ? "(no thread to be had)"
@@ -162,10 +145,8 @@ void Checker::on_fault(const sim::Option& option) {
 }
 
 void Checker::on_rest(bool time_outs_pending) {
-  require(true, Property::never_crashes, "a run comes to rest");
-  accept(model::obligations(state_, time_outs_pending ? model::Rest::time_outs_pending : model::Rest::final));
-  require(live_worker_threads() == state_.count(), Property::count_matches_workers,
-          "at rest, the live worker threads are those that are counted");
+  accept(judge_.judge_rest(time_outs_pending ? model::Rest::time_outs_pending : model::Rest::final));
+  for (Listener* listener : listeners_) listener->on_rest();
 }
 
 void Checker::on_livelock() {
@@ -178,13 +159,18 @@ void Checker::on_crash(int signal) {
 }
 
 sim::Fingerprint Checker::fingerprint() {
-  if (!fingerprint_) fingerprint_ = fingerprint_of(state_);
+  if (!fingerprint_) fingerprint_ = fingerprint_of(state());
   return *fingerprint_;
 }
 
-void Checker::require(bool holds, Property property, std::string_view rule) {
-  if (watch_.tally != nullptr) ++watch_.tally->properties.at(static_cast<std::size_t>(property));
+void Checker::uphold(bool holds, Property property, std::string_view rule) {
   if (!holds) accept({model::Violation{property, rule}, {}});
+}
+
+void Checker::require_if(bool premise, bool holds, Property property, std::string_view rule) {
+  if (!premise) return;
+  if (watch_.tally != nullptr) ++watch_.tally->properties.at(static_cast<std::size_t>(property));
+  uphold(holds, property, rule);
 }
 
 void Checker::accept(const model::Verdict& verdict) {
@@ -198,8 +184,8 @@ void Checker::accept(const model::Verdict& verdict) {
   simulation().halt();
 }
 
-void Checker::note(std::string text) {
-  if (is_recording()) history_.lines.push_back({simulation().current_thread(), std::nullopt, std::move(text)});
+void Checker::note(sim::ThreadIndex thread, std::string text) {
+  if (is_recording()) history_.lines.push_back({thread, std::nullopt, std::move(text)});
 }
 
 void Checker::name_thread(sim::ThreadIndex thread, std::string name) {
@@ -208,5 +194,4 @@ void Checker::name_thread(sim::ThreadIndex thread, std::string name) {
   history_.thread_names[thread] = std::move(name);
 }
 
-}  // namespace audit
-}  // namespace tpe
+}  // namespace tpe::audit

@@ -57,9 +57,10 @@ struct Hasher {
   // Which thread called first does not matter, and a thread's own calls are ordered by its history.
   void add(const std::vector<model::Call>& calls) {
     sim::Fingerprint sum;
-    for (const auto& [thread, operation, task, priority, custody, late, spawn_failed, seen] : calls) {
+    for (const auto& [thread, operation, task, priority, custody, late, spawn_failed, given_back, only_for_the_tally,
+                      seen] : calls) {
       Hasher one;
-      one.add_all(thread, operation, task, priority, custody, packed(late, spawn_failed), seen);
+      one.add_all(thread, operation, task, priority, custody, packed(late, spawn_failed, given_back), seen);
       sum = {sum.low + one.hash.low, sum.high + one.hash.high};
     }
     hash.add(sum);

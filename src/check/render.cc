@@ -15,7 +15,7 @@ std::string text_of(const model::Event& event, const History& history) {
   std::string text = word(event.kind);
   const bool names_worker = event.kind == Kind::reserve || event.kind == Kind::register_ ||
                             event.kind == Kind::roll_back || event.kind == Kind::interrupt ||
-                            event.kind == Kind::hand_off;
+                            event.kind == Kind::hand_off || event.kind == Kind::give_back;
   if (names_worker) text += " w" + std::to_string(event.worker);
   if (event.task != model::no_task) text += (names_worker ? " for " : " ") + history.task_names.at(event.task - 1);
   if (event.kind == Kind::reject) text += ": " + word(event.reason);

@@ -18,7 +18,7 @@
 #include "tpe/detail/platform/thread_locals.h"
 #include "tpe/duration.h"
 
-namespace tpe::detail::platform {
+namespace TPE_NAMESPACE::detail::platform {
 
 inline sim::Simulation& simulation() { return sim::Simulation::get(); }
 
@@ -115,6 +115,8 @@ class Parker {
     permit_ = false;
   }
 
+  void park_cancellably(Deadline& deadline) { park(deadline); }
+
   void unpark() {
     simulation().before_access({});
     simulation().write(version_);
@@ -132,6 +134,27 @@ void spin_briefly(Predicate ready) {
   (void)ready();
 }
 
+// The observer of any simulation in which a pool runs.
+class PoolObserver : public sim::Observer {
+ public:
+  virtual void on_event(const event::Any& event) = 0;
+  virtual void on_join(sim::ThreadIndex thread) = 0;
+};
+
+inline PoolObserver& observer() { return static_cast<PoolObserver&>(simulation().observer()); }
+
+// A time-out could fire at any moment here, and then a start would fail beside a thread that was about to end.
+inline constexpr Duration patience_with_exits = forever;
+
+struct ThreadAttributes {
+  struct Scope {
+    explicit Scope(const ThreadAttributes& /*attributes*/) {}
+  };
+};
+
+struct Uncancellable {};
+inline void exit_if_cancelled() {}
+
 class Thread {
  public:
   Thread() = default;
@@ -145,16 +168,30 @@ class Thread {
   static Thread start(std::function<void()> body, const std::string& /*name*/, std::size_t /*stack_size*/) {
     Thread thread;
     if (!simulation().try_start_thread(std::move(body), thread.index_.emplace())) {
-      throw std::system_error(std::make_error_code(std::errc::resource_unavailable_try_again));
+      throw std::system_error(std::make_error_code(std::errc::operation_not_permitted));
     }
     return thread;
   }
 
+  static std::size_t least_stack_size() { return 1; }
+
   [[nodiscard]] bool joinable() const noexcept { return index_.has_value(); }
 
   void join() {
-    if (const auto index = std::exchange(index_, {})) simulation().join(*index);
+    if (!index_) return;
+    simulation().join(*index_);
+    if (auto* pools = dynamic_cast<PoolObserver*>(&simulation().observer())) pools->on_join(*index_);
+    index_.reset();
   }
+
+  // One scheduling point, whichever way it goes.
+  bool join_if_ended() {
+    simulation().begin_operation();
+    simulation().has_ended(*index_) ? join() : simulation().before_access({});
+    return !joinable();
+  }
+
+  bool join_by(Deadline& /*never*/) { return join(), true; }
 
  private:
   std::optional<sim::ThreadIndex> index_;
@@ -168,14 +205,8 @@ inline ThreadLocals& thread_locals() noexcept {
 inline std::uint64_t unique_number() noexcept { return simulation().unique_number(); }
 inline int usable_cpu_count() { return 2; }
 
-// The observer of any simulation in which a pool runs.
-class PoolObserver : public sim::Observer {
- public:
-  virtual void on_event(const Event& event) = 0;
-};
-
-inline void report(const Event& event) noexcept {
-  simulation().unobserved([&] { static_cast<PoolObserver&>(simulation().observer()).on_event(event); });
+inline void report(const event::Any& event) noexcept {
+  simulation().unobserved([&] { observer().on_event(event); });
 }
 
-}  // namespace tpe::detail::platform
+}  // namespace TPE_NAMESPACE::detail::platform

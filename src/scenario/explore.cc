@@ -20,7 +20,8 @@ class Explorer {
       result.counterexample = {scenario_, run.schedule, run.violation};
       return false;
     }
-    result.outcomes.insert(std::move(run.outcome));
+    sim::Schedule& shortest = result.outcomes.try_emplace(std::move(run.outcome), run.schedule).first->second;
+    if (run.schedule.size() < shortest.size()) shortest = std::move(run.schedule);
     if (budget_.show_progress && result.seconds >= next_progress_) {
       budget_.show_progress(result);
       next_progress_ += progress_interval;

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "src/scenario/runner.h"
@@ -22,8 +22,8 @@ struct Counterexample {
 struct Exploration {
   std::uint64_t schedules = 0;
   double seconds = 0;
-  bool finished = false;  // neither cut off by the budget nor stopped by a counterexample
-  std::set<std::string> outcomes;
+  bool finished = false;                          // neither cut off by the budget nor stopped by a counterexample
+  std::map<std::string, sim::Schedule> outcomes;  // each with the shortest schedule that led to it
   std::optional<Counterexample> counterexample;
 };
 

@@ -1,6 +1,5 @@
 #include "src/scenario/interleavings.h"
 
-#include <stdexcept>
 #include <utility>
 
 #include "src/scenario/configs.h"
@@ -20,12 +19,16 @@ class ProgramBuilder {
     scenario.config = pick_config();
     scenario.policy = static_cast<Scenario::Policy>(one_in(2) ? pick(1, 5) : 0);
     scenario.faults = {one_in(4) ? 3 : 0, one_in(4) ? 2 : 0};
+    scenario.stacks = one_in(8) ? pick(1, 2) : 0;
+    scenario.deserters = one_in(10) ? pick(1, 3) : 0;
+    scenario.allows_deadlock = true;  // random calls often wait for what never comes, through no fault of the pool
+    may_linger_ = scenario.stacks == 0;
     for (int i = pick(0, 2); i > 0; --i) scenario.setup.push_back(call(one_in(3) ? Verb::prestart : Verb::execute));
     scenario.threads.resize(static_cast<std::size_t>(pick(2, 4)));
     for (std::vector<Op>& thread : scenario.threads) {
       for (int i = pick(1, 4); i > 0; --i) thread.push_back(call(any_verb()));
     }
-    return scenario;
+    return all_ops(scenario).size() <= Scenario::most_calls ? scenario : ProgramBuilder().build();
   }
 
  private:
@@ -54,7 +57,7 @@ class ProgramBuilder {
   Op call(Verb verb, bool inside_task = false) {
     Op op{verb};
     const std::vector<std::string>& targets = verb == Verb::get || verb == Verb::cancel ? futures_ : removable_;
-    if ((op.has_target() && targets.empty()) || (inside_task && op.waits_for_tasks())) op.verb = Verb::execute;
+    if (op.has_target() && targets.empty()) op.verb = Verb::execute;
     if (op.has_target())
       op.target = targets.at(static_cast<std::size_t>(pick(1, static_cast<int>(targets.size())) - 1));
     if (op.creates_tasks()) op.tasks.push_back(task(op, inside_task));
@@ -75,11 +78,13 @@ class ProgramBuilder {
     if (maker.verb == Verb::submit) futures_.push_back(spec.name);
     if (!maker.is_batch() && one_in(4)) spec.priority = pick(1, 2);
     if (one_in(2)) spec.body = static_cast<Body>(pick(1, inside_task ? 2 : 3));
-    if (spec.body == Body::calls) spec.call = std::make_shared<Op>(call(any_verb(), true));
+    if (one_in(12)) spec.body = may_linger_ && one_in(2) ? Body::lingers : Body::holds;
+    for (int i = spec.body == Body::calls ? pick(1, 2) : 0; i > 0; --i) spec.calls.push_back(call(any_verb(), true));
     return spec;
   }
 
   int tasks_ = 0;
+  bool may_linger_ = true;
   std::vector<std::string> removable_;
   std::vector<std::string> futures_;
 };
@@ -106,17 +111,18 @@ rc::Gen<sim::LooseSchedule> schedules() {
 Interleavings check_interleavings(std::uint64_t seed, int count, Tally& tally) {
   Interleavings result;
   const auto cases = rc::gen::pair(scenarios(), schedules());
-  const auto failure = check_seeded("interleavings", seed, count, [&] {
-    const auto [scenario, schedule] = *cases;
-    const bool is_shrinking = result.counterexample.has_value();
-    sim::FollowLoosely strategy(schedule);
-    const RunResult run = run_scenario(scenario, strategy, {.tally = is_shrinking ? nullptr : &tally});
-    if (!is_shrinking) ++result.checked;
-    if (run.violation) result.counterexample = {scenario, run.schedule, run.violation};
-    return !run.violation;
-  });
-  if (failure && !result.counterexample) throw std::logic_error("the harness failed: " + *failure);
-  if (result.counterexample) result.counterexample = shrink_by_search(*result.counterexample);
+  const auto run = [](const std::pair<Scenario, sim::LooseSchedule>& generated, Tally* counts) {
+    sim::FollowLoosely strategy(generated.second);
+    return run_scenario(generated.first, strategy, {.tally = counts});
+  };
+  const auto fails = [&](const auto& generated) { return run(generated, nullptr).violation.has_value(); };
+  for (rc::Random random(seed); result.checked < count && !result.counterexample; ++result.checked) {
+    const auto generated = cases(random.split(), result.checked % (rc::kNominalSize + 1));
+    if (!run(generated.value(), &tally).violation) continue;
+    const auto smallest = rc::shrinkable::findLocalMin(generated, fails).first;
+    const RunResult failure = run(smallest, nullptr);
+    result.counterexample = shrink_by_search({smallest.first, failure.schedule, failure.violation});
+  }
   return result;
 }
 

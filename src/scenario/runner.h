@@ -13,7 +13,8 @@ namespace tpe::audit {
 struct RunResult {
   std::optional<model::Violation> violation;
   bool has_broken_claim = false;
-  std::string outcome;  // where the scenario's threads left things
+  Outcome details;      // where the scenario's threads left things
+  std::string outcome;  // the same, as text
   sim::Schedule schedule;
   History history;
 

@@ -1,8 +1,6 @@
 #include "src/scenario/scenario.h"
 
 #include <algorithm>
-#include <charconv>
-#include <deque>
 #include <map>
 #include <sstream>
 
@@ -17,95 +15,7 @@ using Verb = Op::Verb;
 using Body = TaskSpec::Body;
 
 constexpr int format_version = 1;
-constexpr auto verb_names =
-    names("execute", "submit", "invoke_all", "invoke_any", "collect", "get", "cancel", "remove", "release", "purge",
-          "resize", "core_timeout", "prestart", "shutdown", "shutdown_now", "await_idle", "await_termination", "close");
 constexpr auto policy_names = names("abort", "caller_runs", "discard", "discard_oldest", "block", "block_timed");
-constexpr auto switch_names = names("off", "on");
-
-bool may_be_timed(const Op& op) { return op.verb >= Verb::await_idle || op.is_batch(); }
-
-class CallParser {
- public:
-  explicit CallParser(const std::string& text) {
-    constexpr std::size_t longest_call = 400;
-    if (text.size() > longest_call) throw BadInput("a call has at most " + std::to_string(longest_call) + " bytes");
-    std::istringstream in(text);
-    for (std::string word; in >> word;) words_.push_back(word);
-  }
-
-  Op whole_call() {
-    Op op = call();
-    if (!words_.empty()) throw BadInput("did not expect " + in_quotes(words_.front()));
-    return op;
-  }
-
- private:
-  Op call() {
-    Op op{static_cast<Verb>(index_of(word("a verb"), verb_names, "the verb"))};
-    if (may_be_timed(op)) op.flag = skip("timed");
-    if (op.creates_tasks()) op.tasks.push_back(task());
-    while (op.is_batch() && skip("and")) op.tasks.push_back(task());
-    if (op.has_target()) op.target = name();
-    if (op.verb == Verb::cancel) op.flag = skip("interrupt");
-    if (op.verb == Verb::core_timeout) op.flag = index_of(word("on or off"), switch_names, "core_timeout") == 1;
-    if (op.verb == Verb::resize) {
-      op.core = number("the core size");
-      op.maximum = number("the maximum size");
-    }
-    return op;
-  }
-
-  TaskSpec task() {
-    TaskSpec spec{name()};
-    if (skip("priority")) spec.priority = number("a priority");
-    if (skip("blocks")) {
-      spec.body = Body::blocks;
-    } else if (skip("throws")) {
-      spec.body = Body::throws;
-    } else if (skip("calls")) {
-      spec.body = Body::calls;
-      spec.call = std::make_shared<Op>(call());
-    }
-    return spec;
-  }
-
-  // Names go into lanes, diagrams and shell commands as they are, so they are plain.
-  std::string name() {
-    constexpr std::size_t longest_name = 16;
-    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-    std::string text = word("a task's name");
-    if (text.size() > longest_name || !std::ranges::all_of(text, is_plain) || text == "timed") {
-      throw BadInput("a task's name is 1 to 16 ASCII letters, digits or _, other than timed; not " + in_quotes(text));
-    }
-    return text;
-  }
-
-  int number(const std::string& what) {
-    const std::string text = word(what);
-    int value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size()) {
-      throw BadInput(what + " must be a whole number, not " + in_quotes(text));
-    }
-    return value;
-  }
-
-  std::string word(const std::string& what) {
-    if (words_.empty()) throw BadInput(what + " is missing");
-    std::string first = words_.front();
-    words_.pop_front();
-    return first;
-  }
-
-  bool skip(std::string_view keyword) {
-    if (words_.empty() || words_.front() != keyword) return false;
-    words_.pop_front();
-    return true;
-  }
-
-  std::deque<std::string> words_;
-};
 
 std::vector<Op> read_calls(const Json& list, const std::string& where) {
   if (!list.is_array()) throw BadInput(where + R"( must be a list of calls, such as ["execute A", "shutdown"])");
@@ -114,7 +24,7 @@ std::vector<Op> read_calls(const Json& list, const std::string& where) {
     const std::string place = where + ", call " + std::to_string(ops.size() + 1);
     if (!entry.is_string()) throw BadInput(place + " must be a string, such as \"execute A\"");
     try {
-      ops.push_back(CallParser(entry.get<std::string>()).whole_call());
+      ops.push_back(parse_op(entry.get<std::string>()));
     } catch (const BadInput& error) {
       throw BadInput(place + ", " + in_quotes(entry.get<std::string>()) + ": " + error.what());
     }
@@ -130,19 +40,48 @@ void read_pool(const Json& json, Scenario& scenario) {
   pool.refuse_other_keys();
 }
 
-sim::Faults read_faults(const Json& json) {
+void read_faults(const Json& json, Scenario& scenario) {
   Fields fields(json, "\"faults\"");
-  const sim::Faults faults{fields.integer("spawn_failures", 0, 99, 0), fields.integer("spurious_wakes", 0, 99, 0)};
+  scenario.faults = {fields.integer("spawn_failures", 0, 99, 0), fields.integer("spurious_wakes", 0, 99, 0)};
+  scenario.stacks = fields.integer("stacks", 1, 99, 0);
+  scenario.deserters = fields.integer("deserters", 0, 99, 0);
   fields.refuse_other_keys();
-  return faults;
+}
+
+std::vector<std::string> read_texts(Fields& fields, const std::string& key) {
+  std::vector<std::string> texts;
+  for (const Json& entry : fields.offers(key) ? fields.list(key) : Json::array()) {
+    if (!entry.is_string()) throw BadInput("each entry of \"" + key + "\" must be a string");
+    texts.push_back(entry.get<std::string>());
+  }
+  return texts;
+}
+
+// "dropped", or "B rejected". Some fates are several words, and a task may be named like a fate.
+Scenario::Ban read_ban(const std::string& text) {
+  std::istringstream words(text);
+  std::string first;
+  std::string rest;
+  words >> first;
+  for (std::string word; words >> word;) rest += (rest.empty() ? "" : " ") + word;
+  const std::string whole = rest.empty() ? first : first + " " + rest;
+  const bool names_task = !rest.empty() && std::ranges::count(fate_names, whole) == 0;
+  const std::size_t fate = index_of(names_task ? rest : whole, fate_names, "the fate in \"never\"");
+  return {names_task ? first : "", static_cast<TaskFate>(fate)};
+}
+
+void read_claims(Fields& fields, Scenario& scenario) {
+  for (const std::string& word : read_texts(fields, "allow")) {
+    index_of(word, names("deadlock"), "each entry of \"allow\"");
+    scenario.allows_deadlock = true;
+  }
+  for (const std::string& text : read_texts(fields, "never")) scenario.never.push_back(read_ban(text));
 }
 
 void collect_ops(std::span<const Op> ops, std::vector<const Op*>& all) {
   for (const Op& op : ops) {
     all.push_back(&op);
-    for (const TaskSpec& task : op.tasks) {
-      if (task.call) collect_ops({task.call.get(), 1}, all);
-    }
+    for (const TaskSpec& task : op.tasks) collect_ops(task.calls, all);
   }
 }
 
@@ -160,7 +99,7 @@ void validate(const Op& op, const Makers& makers, const Scenario& scenario) {
   }
   if (op.verb == Verb::core_timeout && op.flag && scenario.zero_keep_alive) refuse("keep-alive is zero");
   for (const TaskSpec& task : op.tasks) {
-    if (task.body == Body::calls && task.call->waits_for_tasks()) refuse("a task may not wait for tasks");
+    if (task.body == Body::lingers && scenario.stacks > 0) refuse("a task cannot linger while \"stacks\" are limited");
   }
 }
 
@@ -168,14 +107,6 @@ Json to_json(const std::vector<Op>& ops) {
   Json list = Json::array();
   for (const Op& op : ops) list.push_back(to_text(op));
   return list;
-}
-
-std::string to_text(const TaskSpec& task) {
-  std::string text = task.name + (task.priority == 0 ? "" : " priority " + std::to_string(task.priority));
-  if (task.body == Body::blocks) text += " blocks";
-  if (task.body == Body::throws) text += " throws";
-  if (task.body == Body::calls) text += " calls " + to_text(*task.call);
-  return text;
 }
 
 std::string line_for(const std::string& label, const std::vector<Op>& ops) {
@@ -211,6 +142,11 @@ void validate(const Scenario& scenario) {
     }
   }
   for (const Op* op : ops) validate(*op, makers, scenario);
+  for (const Scenario::Ban& ban : scenario.never) {
+    if (!ban.task.empty() && !makers.contains(ban.task)) {
+      throw BadInput("\"never\": no call creates a task named " + in_quotes(ban.task));
+    }
+  }
 }
 
 Scenario scenario_from(const Json& json) {
@@ -218,28 +154,18 @@ Scenario scenario_from(const Json& json) {
   fields.require_version(format_version);
   Scenario scenario{fields.text("name", ""), fields.text("about", "")};
   read_pool(fields.value("pool"), scenario);
-  if (fields.offers("faults")) scenario.faults = read_faults(fields.value("faults"));
+  if (fields.offers("faults")) read_faults(fields.value("faults"), scenario);
   if (fields.offers("setup")) scenario.setup = read_calls(fields.value("setup"), "setup");
   for (const Json& thread : fields.list("threads")) {
     scenario.threads.push_back(read_calls(thread, "thread " + std::to_string(scenario.threads.size() + 1)));
   }
+  read_claims(fields, scenario);
   fields.refuse_other_keys();
   validate(scenario);
   return scenario;
 }
 
 Scenario parse_scenario(std::string_view json) { return scenario_from(parse_json(json)); }
-
-std::string to_text(const Op& op) {
-  std::string text = name_in(verb_names, op.verb);
-  if (may_be_timed(op) && op.flag) text += " timed";
-  for (const TaskSpec& task : op.tasks) text += (&task == op.tasks.data() ? " " : " and ") + to_text(task);
-  if (op.has_target()) text += " " + op.target;
-  if (op.verb == Verb::cancel && op.flag) text += " interrupt";
-  if (op.verb == Verb::core_timeout) text += " " + name_in(switch_names, op.flag);
-  if (op.verb == Verb::resize) text += " " + std::to_string(op.core) + " " + std::to_string(op.maximum);
-  return text;
-}
 
 Json to_json(const Scenario& scenario) {
   Json json{{"version", format_version}};
@@ -250,8 +176,14 @@ Json to_json(const Scenario& scenario) {
   if (scenario.zero_keep_alive) json["pool"]["zero_keep_alive"] = true;
   if (scenario.faults.spawn_failures > 0) json["faults"]["spawn_failures"] = scenario.faults.spawn_failures;
   if (scenario.faults.spurious_wakes > 0) json["faults"]["spurious_wakes"] = scenario.faults.spurious_wakes;
+  if (scenario.stacks > 0) json["faults"]["stacks"] = scenario.stacks;
+  if (scenario.deserters > 0) json["faults"]["deserters"] = scenario.deserters;
   if (!scenario.setup.empty()) json["setup"] = to_json(scenario.setup);
   for (const auto& thread : scenario.threads) json["threads"].push_back(to_json(thread));
+  if (scenario.allows_deadlock) json["allow"].push_back("deadlock");
+  for (const auto& [task, fate] : scenario.never) {
+    json["never"].push_back((task.empty() ? "" : task + " ") + name_in(fate_names, fate));
+  }
   return json;
 }
 
@@ -263,6 +195,7 @@ std::string to_text(const Scenario& scenario) {
   for (std::size_t i = 0; i < scenario.threads.size(); ++i) {
     text += line_for("T" + std::to_string(i + 1) + ":   ", scenario.threads[i]);
   }
+  if (json.contains("never")) text += "  never: " + to_line(json["never"]) + "\n";
   return text;
 }
 

@@ -60,6 +60,8 @@ std::vector<Scenario> smaller_than(const Scenario& scenario) {
   }
   candidates.consider([](Scenario& s) { s.faults.spawn_failures = 0; });
   candidates.consider([](Scenario& s) { s.faults.spurious_wakes = 0; });
+  candidates.consider([](Scenario& s) { s.stacks = 0; });
+  candidates.consider([](Scenario& s) { s.deserters = 0; });
   candidates.consider([](Scenario& s) { s.policy = Scenario::Policy::abort; });
   candidates.consider([](Scenario& s) { s.config = {s.config.sizes}; });
   candidates.consider([](Scenario& s) { s.config.sizes.core_times_out = false; });

@@ -10,7 +10,7 @@
 #include "tpe/future.h"
 #include "tpe/thread_pool_executor.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 // Submits tasks and hands back their futures in the order they end. A task that is dropped arrives cancelled. Every
 // member is thread-safe. The destructor cancels the rest, with interrupt, and waits for those that are running, so it
@@ -39,7 +39,7 @@ class CompletionService {
   // Returns nothing at the time-out, or at once with nothing pending.
   std::optional<Future<T>> poll(Duration timeout = Duration()) {
     detail::Deadline deadline(timeout);
-    const detail::FutureGroup::Member future = group_.take_settled(deadline);
+    const detail::FutureGroup::Member future = group_.take_done(deadline);
     if (!future) return std::nullopt;
     return Future<T>(std::static_pointer_cast<detail::FutureState<T>>(future));
   }
@@ -55,4 +55,4 @@ class CompletionService {
   detail::FutureGroup group_{detail::FutureGroup::Untaken::discard};
 };
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

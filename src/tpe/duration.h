@@ -8,7 +8,9 @@
 #include <stdexcept>
 #include <type_traits>
 
-namespace tpe {
+#include "tpe/detail/platform/namespace.h"
+
+namespace TPE_NAMESPACE {
 
 // A length of time in whole nanoseconds. Conversion rounds up, so that no wait ends early, and saturates, so that
 // `hours::max()` means `forever` instead of overflowing.
@@ -50,4 +52,4 @@ class Duration {
 
 inline constexpr Duration forever = std::chrono::nanoseconds::max();
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

@@ -3,7 +3,9 @@
 
 #include <stdexcept>
 
-namespace tpe {
+#include "tpe/detail/platform/namespace.h"
+
+namespace TPE_NAMESPACE {
 
 // The task was cancelled, or destroyed before it ran.
 class Cancelled : public std::runtime_error {
@@ -23,4 +25,4 @@ class TimedOut : public std::runtime_error {
   TimedOut() : std::runtime_error("tpe: no task succeeded within the time-out") {}
 };
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

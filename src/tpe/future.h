@@ -8,7 +8,7 @@
 #include "tpe/duration.h"
 #include "tpe/task.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 // The outcome of a submitted task. It is done only when the task has ended or can never start, and its captures are
 // gone. Destroying it neither waits nor cancels. Members may be called from several threads at once; only moving and
@@ -72,4 +72,4 @@ class Future {
   std::shared_ptr<detail::FutureState<T>> state_;
 };
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

@@ -17,7 +17,7 @@
 #include "tpe/future.h"
 #include "tpe/thread_pool_executor.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 namespace detail {
 
 template <class Range>
@@ -40,6 +40,15 @@ auto make_batch_state(Element&& element) {
   }
 }
 
+// For those that there was no time to submit. A range that can be read only once, or that may be endless, is left
+// alone.
+template <class Iterator, class End>
+void refuse_empty_callables([[maybe_unused]] Iterator next, [[maybe_unused]] const End& end) {
+  if constexpr (std::forward_iterator<Iterator> && std::same_as<Iterator, End>) {
+    for (; next != end; ++next) refuse_if_empty(*next);
+  }
+}
+
 }  // namespace detail
 
 // Returns a future for each callable, in order, and all done. Those that the time-out cut short are cancelled.
@@ -58,7 +67,7 @@ std::vector<Future<detail::BatchResult<Range>>> invoke_all(ThreadPoolExecutor& p
       group.submit(pool, state, Priority());
     }
   }
-  while (group.take_settled(deadline)) {
+  while (group.take_done(deadline)) {
   }
   return futures;
 }
@@ -77,9 +86,9 @@ detail::BatchResult<Range> invoke_any(ThreadPoolExecutor& pool, Range&& callable
   for (;;) {
     // Looks for a success between submissions, since under caller-runs each may take as long as its task.
     const bool may_submit = next != end && !deadline.has_passed();
-    if (const auto settled = group.take_settled(may_submit ? now : deadline)) {
+    if (const auto done = group.take_done(may_submit ? now : deadline)) {
       try {
-        return static_cast<State&>(*settled).take();
+        return static_cast<State&>(*done).take();
       } catch (...) {
         if (next == end && group.size() == 0) throw;
       }
@@ -87,6 +96,7 @@ detail::BatchResult<Range> invoke_any(ThreadPoolExecutor& pool, Range&& callable
       group.submit(pool, detail::make_batch_state<Range>(*next), Priority());
       ++next;
     } else {
+      detail::refuse_empty_callables(std::move(next), end);
       throw TimedOut();
     }
   }
@@ -105,4 +115,4 @@ R invoke_any(ThreadPoolExecutor& pool, std::initializer_list<std::function<R(Tok
   return invoke_any(pool, std::ranges::subrange(callables.begin(), callables.end()), timeout);
 }
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

@@ -1,6 +1,6 @@
 #include "tpe/options.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 Options fixed_pool(int threads) {
   return {.core_pool_size = threads, .maximum_pool_size = threads, .keep_alive = Duration()};
@@ -10,4 +10,4 @@ Options cached_pool() { return {.core_pool_size = 0, .maximum_pool_size = unlimi
 
 Options single_thread() { return fixed_pool(1); }
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

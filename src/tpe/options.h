@@ -11,7 +11,7 @@
 #include "tpe/task.h"
 #include "tpe/thread.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 // Every member has an initializer, so that naming only some of them draws no warning.
 struct Options {
@@ -44,4 +44,4 @@ Options cached_pool();
 // Tasks run one at a time, in order.
 Options single_thread();
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

@@ -3,7 +3,7 @@
 
 #include "tpe/rejection.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 RejectionPolicy abort_policy() {
   return [](Task /*task*/, Rejection& rejection) { throw RejectedExecution(rejection); };
@@ -38,4 +38,4 @@ RejectionPolicy block_policy(Duration timeout) {
   };
 }
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include "tpe/task.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 namespace detail {
 class Pool;
@@ -56,4 +56,4 @@ Queue prioritized_queue(int capacity = unlimited);  // highest priority first; f
 Queue lifo_queue(int capacity = unlimited);         // newest first
 Queue custom_queue(std::unique_ptr<TaskContainer> container);
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

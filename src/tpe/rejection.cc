@@ -5,17 +5,17 @@
 #include <sstream>
 #include <string>
 
-#include "tpe/detail/pool/describe.h"
 #include "tpe/detail/pool/pool.h"
+#include "tpe/detail/task/errors.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 namespace {
 
 std::string message_for(const Rejection& rejection) {
   std::ostringstream message;
   message << "tpe: task rejected, " << rejection.reason();
   if (rejection.reason() == RejectReason::no_thread) {
-    message << ": " << detail::describe_spawn_failure(rejection.cause());
+    message << ": " << detail::describe_start_failure(rejection.cause());
   }
   message << " [" << rejection.stats() << ']';
   return message.str();
@@ -31,7 +31,7 @@ std::ostream& operator<<(std::ostream& out, RejectReason reason) {
 Stats Rejection::stats() const { return pool_.stats(); }
 
 bool Rejection::try_execute(Task&& task, Duration wait) {
-  std::optional<detail::Refusal> refusal = pool_.admit_within(task, wait);
+  std::optional<detail::Refusal> refusal = pool_.waiters().admit_within(task, wait);
   if (!refusal) return true;
   refusal_ = *std::move(refusal);
   return false;
@@ -42,4 +42,7 @@ Task Rejection::take_next() { return pool_.take_next(); }
 RejectedExecution::RejectedExecution(const Rejection& rejection)
     : std::runtime_error(message_for(rejection)), reason_(rejection.reason()) {}
 
-}  // namespace tpe
+RejectedExecution::RejectedExecution(RejectReason reason, const char* message)
+    : std::runtime_error(message), reason_(reason) {}
+
+}  // namespace TPE_NAMESPACE

@@ -10,7 +10,7 @@
 #include "tpe/stats.h"
 #include "tpe/task.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 enum class RejectReason { saturated, shut_down, no_thread };
 
@@ -19,6 +19,7 @@ std::ostream& operator<<(std::ostream& out, RejectReason reason);
 namespace detail {
 
 class Pool;
+class Rejector;
 
 struct Refusal {
   RejectReason reason;
@@ -49,7 +50,7 @@ class Rejection {
   Task take_next();
 
  private:
-  friend class detail::Pool;
+  friend class detail::Rejector;
   Rejection(detail::Pool& pool, detail::Refusal refusal) : pool_(pool), refusal_(std::move(refusal)) {}
 
   detail::Pool& pool_;
@@ -63,6 +64,9 @@ class RejectedExecution : public std::runtime_error {
   [[nodiscard]] RejectReason reason() const noexcept { return reason_; }
 
  private:
+  friend class detail::Rejector;
+  RejectedExecution(RejectReason reason, const char* message);
+
   RejectReason reason_;
 };
 
@@ -85,4 +89,4 @@ RejectionPolicy discard_oldest_policy();
 // Waits for room. Throws at the time-out, at shutdown, or if no thread could be started.
 RejectionPolicy block_policy(Duration timeout = forever);
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

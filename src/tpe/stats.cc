@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 std::ostream& operator<<(std::ostream& out, RunState state) {
   constexpr std::array names{"running", "shutdown", "stop", "tidying", "terminated"};
@@ -16,4 +16,4 @@ std::ostream& operator<<(std::ostream& out, const Stats& stats) {
              << stats.rejected_count;
 }
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <ostream>
 
-namespace tpe {
+#include "tpe/detail/platform/namespace.h"
+
+namespace TPE_NAMESPACE {
 
 // In the order a pool passes through them. It never goes back.
 enum class RunState { running, shutdown, stop, tidying, terminated };
@@ -24,4 +26,4 @@ struct Stats {
 std::ostream& operator<<(std::ostream& out, RunState state);
 std::ostream& operator<<(std::ostream& out, const Stats& stats);
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

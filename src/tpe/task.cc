@@ -4,13 +4,13 @@
 
 #include "tpe/detail/task/run.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 void Task::operator()() {
-  if (closure_.empty()) throw std::logic_error("tpe: the task is empty or has already run");
+  detail::TaskAccess::require_runnable<std::logic_error>(*this);
   detail::Run run(detail::Run::current());
   const detail::Run::Scope scope(run);
   closure_.consume();
 }
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

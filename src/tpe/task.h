@@ -13,7 +13,7 @@
 #include "tpe/detail/task/callable.h"
 #include "tpe/detail/task/closure.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 namespace detail {
 struct TaskAccess;
@@ -85,6 +85,12 @@ class Task {
 namespace detail {
 
 struct TaskAccess {
+  template <class Error>
+  static void require_runnable(const Task& task) {
+    if (!task) throw Error("tpe: the task is empty or has already run");
+    if (!task.closure_.is_of_this_library()) refuse_other_library("task");
+  }
+
   static std::uint64_t number(TaskId id) noexcept { return id.number_; }
   static void set_priority(Task& task, Priority priority) noexcept { task.priority_ = priority; }
   static Closure& closure(Task& task) noexcept { return task.closure_; }
@@ -92,7 +98,7 @@ struct TaskAccess {
 };
 
 }  // namespace detail
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE
 
 template <>
 struct std::hash<tpe::TaskId> {

@@ -3,7 +3,7 @@
 #include "tpe/detail/sync/signal.h"
 #include "tpe/detail/task/run.h"
 
-namespace tpe::this_task {
+namespace TPE_NAMESPACE::this_task {
 
 using detail::Run;
 
@@ -28,4 +28,4 @@ void sleep_for(Duration duration) {
   never_sent.await([] { return false; }, deadline, detail::OnInterrupt::throw_interrupted);
 }
 
-}  // namespace tpe::this_task
+}  // namespace TPE_NAMESPACE::this_task

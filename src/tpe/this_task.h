@@ -3,7 +3,7 @@
 
 #include "tpe/duration.h"
 
-namespace tpe::this_task {
+namespace TPE_NAMESPACE::this_task {
 
 [[nodiscard]] bool is_interrupted();
 
@@ -16,4 +16,4 @@ void interrupt();
 // Throws Interrupted, and leaves the flag set.
 void sleep_for(Duration duration);
 
-}  // namespace tpe::this_task
+}  // namespace TPE_NAMESPACE::this_task

@@ -8,7 +8,11 @@
 
 #include "tpe/detail/platform/platform.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
+
+namespace detail {
+class WorkerThreads;
+}
 
 // What a thread factory returns. The pool joins it.
 class Thread {
@@ -23,6 +27,7 @@ class Thread {
   void join() { thread_.join(); }
 
  private:
+  friend class detail::WorkerThreads;
   detail::platform::Thread thread_;
 };
 
@@ -35,7 +40,9 @@ struct ThreadOptions {
   std::size_t stack_size = 0;  // 0: the system's default
 };
 
-// Names its threads "<prefix>-1", "<prefix>-2" and so on, shortening the prefix to fit the system's 15 bytes.
+// Names its threads "<prefix>-1", "<prefix>-2" and so on, shortening the prefix to fit the system's 15 bytes. They get
+// the CPU affinity, the scheduling policy and the floating-point environment that the pool's creator had. A stack size
+// below the system's least throws std::invalid_argument.
 ThreadFactory default_thread_factory(ThreadOptions options = {});
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

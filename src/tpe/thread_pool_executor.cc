@@ -1,14 +1,44 @@
 #include "tpe/thread_pool_executor.h"
 
+#include "tpe/detail/pool/close.h"
 #include "tpe/detail/pool/pool.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 using detail::Settings;
 
+namespace {
+
+// In the child of a fork, the pool's threads are gone, and its locks may be held for ever. Calls go to an empty,
+// terminated pool instead.
+[[gnu::cold, gnu::noinline]] std::shared_ptr<detail::Pool> stand_in_for(const detail::Pool& pool) {
+  if (!pool.origin.is_this_library()) detail::refuse_other_library("pool");
+  auto stand_in = std::make_shared<detail::Pool>(
+      Options{.core_pool_size = 0, .rejection_policy = detail::Rejector::policy_after_fork()});
+  stand_in->shutdown();
+  return stand_in;
+}
+
+detail::Ctl state_of(const detail::Pool& pool) {
+  return pool.origin.is_this_process() ? pool.ctl() : detail::Ctl(RunState::terminated, 0);
+}
+
+}  // namespace
+
 ThreadPoolExecutor::ThreadPoolExecutor(Options options) : pool_(std::make_shared<detail::Pool>(std::move(options))) {}
 
-ThreadPoolExecutor::~ThreadPoolExecutor() { close(); }
+ThreadPoolExecutor::~ThreadPoolExecutor() {
+  if (pool_->origin.is_this_process()) {
+    detail::close(*pool_);
+  } else {
+    std::construct_at(&pool_);  // lets go of it without destroying it: its tasks are the parent's
+  }
+}
+
+inline std::shared_ptr<detail::Pool> ThreadPoolExecutor::pool() const {
+  if (pool_->origin.is_this_library() && pool_->origin.is_this_process()) return pool_;
+  return stand_in_for(*pool_);
+}
 
 void ThreadPoolExecutor::execute(Task task) { pool()->execute(task); }
 
@@ -18,19 +48,19 @@ void ThreadPoolExecutor::execute(Task task, Priority priority) {
 }
 
 bool ThreadPoolExecutor::try_execute(Task&& task) { return !pool()->admit(task); }
-bool ThreadPoolExecutor::await_idle(Duration timeout) { return pool()->await_idle(timeout); }
+bool ThreadPoolExecutor::await_idle(Duration timeout) { return pool()->waiters().await_idle(timeout); }
 
 void ThreadPoolExecutor::shutdown() { pool()->shutdown(); }
 std::vector<Task> ThreadPoolExecutor::shutdown_now() { return pool()->shutdown_now(); }
-bool ThreadPoolExecutor::await_termination(Duration timeout) { return pool()->await_termination(timeout); }
-void ThreadPoolExecutor::close() { pool()->close(); }
-std::vector<Task> ThreadPoolExecutor::close(Duration grace) { return pool()->close(grace); }
+bool ThreadPoolExecutor::await_termination(Duration timeout) { return pool()->waiters().await_termination(timeout); }
+void ThreadPoolExecutor::close() { detail::close(*pool()); }
+std::vector<Task> ThreadPoolExecutor::close(Duration grace) { return detail::close(*pool(), grace); }
 
-bool ThreadPoolExecutor::is_shutdown() const { return !pool_->ctl().is_running(); }
-bool ThreadPoolExecutor::is_terminated() const { return pool_->ctl().has_reached(RunState::terminated); }
+bool ThreadPoolExecutor::is_shutdown() const { return !state_of(*pool_).is_running(); }
+bool ThreadPoolExecutor::is_terminated() const { return state_of(*pool_).has_reached(RunState::terminated); }
 
 bool ThreadPoolExecutor::is_terminating() const {
-  const detail::Ctl ctl = pool_->ctl();
+  const detail::Ctl ctl = state_of(*pool_);
   return !ctl.is_running() && !ctl.has_reached(RunState::terminated);
 }
 
@@ -62,10 +92,12 @@ void ThreadPoolExecutor::allow_core_thread_timeout(bool allow) {
   pool()->reconfigure([allow](Settings& settings) { settings.sizes.core_times_out = allow; });
 }
 
-void ThreadPoolExecutor::set_thread_factory(ThreadFactory factory) { pool()->set_thread_factory(std::move(factory)); }
+void ThreadPoolExecutor::set_thread_factory(ThreadFactory factory) {
+  pool()->threads().set_factory(std::move(factory));
+}
 
 void ThreadPoolExecutor::set_rejection_policy(RejectionPolicy policy) {
-  pool()->set_rejection_policy(std::move(policy));
+  pool()->rejector().set_policy(std::move(policy));
 }
 
 bool ThreadPoolExecutor::prestart_core_thread() { return pool()->prestart_core_thread(); }
@@ -83,4 +115,4 @@ bool ThreadPoolExecutor::remove(TaskId id) { return pool()->remove(id); }
 void ThreadPoolExecutor::purge_cancelled() { pool()->purge(detail::FutureCore::is_cancelled_task); }
 Stats ThreadPoolExecutor::stats() const { return pool()->stats(); }
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

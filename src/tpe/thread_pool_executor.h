@@ -12,11 +12,7 @@
 #include "tpe/stats.h"
 #include "tpe/task.h"
 
-namespace tpe {
-
-namespace detail {
-struct PoolAccess;
-}
+namespace TPE_NAMESPACE {
 
 // Every member is thread-safe, and may be called from the pool's own tasks, hooks, policy and thread factory. Bad
 // arguments throw std::invalid_argument and change nothing.
@@ -104,12 +100,10 @@ class ThreadPoolExecutor {
   [[nodiscard]] Stats stats() const;
 
  private:
-  friend struct detail::PoolAccess;
-
   // Calls work through their own reference, because a task may have this handle destroyed before the call returns.
-  [[nodiscard]] std::shared_ptr<detail::Pool> pool() const { return pool_; }
+  [[nodiscard]] std::shared_ptr<detail::Pool> pool() const;
 
-  const std::shared_ptr<detail::Pool> pool_;
+  std::shared_ptr<detail::Pool> pool_;
 };
 
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

@@ -1,6 +1,7 @@
 """The audit as its users meet it."""
 
 import json
+import re
 import shlex
 import tempfile
 import unittest
@@ -56,6 +57,10 @@ class Explore(unittest.TestCase):
             ({"threads": [["release B"]]}, "no call creates a task named B"),
             ({"threads": [["execute A'; rm"]]}, "a task's name is"),
             ({"threads": [["resize 2"]]}, "the maximum size is missing"),
+            ({"threads": [["execute A calls (shutdown then purge"]]}, "a ) is missing"),
+            ({"never": ["lost"]}, 'the fate in "never" must be one of'),
+            ({"never": ["B dropped"]}, 'no call creates a task named "B"'),
+            ({"allow": ["hang"]}, 'each entry of "allow" must be one of deadlock'),
             ({"threads": ["shutdown"]}, "thread 1 must be a list of calls"),
             ({"threads": [["shutdown"]] * 9}, "1 to 8 threads"),
             ({"about": "x" * 70_000}, "longer than the limit"),
@@ -80,6 +85,65 @@ class Explore(unittest.TestCase):
         self.assertCountEqual(names("--shards=2", "--shard=0") + names("--shards=2", "--shard=1"), names())
 
 
+def scenario(pool, *threads, **rest):
+    return json.dumps({"version": 1, "pool": {"core": 1} | pool, "threads": threads} | rest)
+
+
+def one_slot(policy):
+    return {"queue": "bounded", "capacity": 1, "policy": policy}
+
+
+class Verdicts(unittest.TestCase):
+    def verdict(self, text):
+        status, output = audit("explore", "--json", "--preemptions=1", text)
+        found = first_json(output)["counterexample"]
+        self.assertEqual(status, VIOLATED if found else PASSED)
+        return found and found["property"]
+
+    def test_a_hang_fails_unless_it_is_allowed_and_its_mended_twin_passes(self):
+        feeds_itself = [["execute P calls execute C"], ["execute B"]]
+        nests = [["execute P calls invoke_all X"], ["execute Q calls invoke_all Y"]]
+        inline = {"core": 2, "queue": "synchronous", "policy": "caller_runs"}
+        for hangs, mended in [
+            ((one_slot("block"), *feeds_itself), (one_slot("caller_runs"), *feeds_itself)),
+            (({}, ["await_termination", "shutdown"]), ({}, ["shutdown", "await_termination"])),
+            (({"core": 2, "maximum": 8}, *nests), (inline, *nests)),
+            (({}, ["execute P calls submit C then get C"]), ({"core": 2}, ["execute P calls submit C then get C"])),
+        ]:
+            self.assertEqual(self.verdict(scenario(*hangs)), "no_deadlock")
+            self.assertIsNone(self.verdict(scenario(*hangs, allow=["deadlock"])))
+            self.assertIsNone(self.verdict(scenario(*mended)))
+
+    def test_never_fails_on_a_fate_of_any_task_or_of_one(self):
+        race = [["execute A", "execute B"], ["shutdown", "await_termination"]]
+        for policy, ban, is_broken in [
+            ("caller_runs", "dropped", True),
+            ("caller_runs", "rejected", False),
+            ("abort", "dropped", False),
+            ("abort", "B rejected", True),
+        ]:
+            verdict = self.verdict(scenario(one_slot(policy), *race, never=[ban]))
+            self.assertEqual(verdict, "fates_are_allowed" if is_broken else None, (policy, ban))
+        crowd = ["execute A blocks", "execute B", "execute C"]
+        self.assertIsNone(self.verdict(scenario(one_slot("caller_runs"), crowd, never=["B ran"])))
+        self.assertIsNotNone(self.verdict(scenario(one_slot("caller_runs"), crowd, never=["C ran"])))
+
+    def test_fates_say_what_happened_and_each_outcome_replays(self):
+        for policy, fate in [("abort", "rejected"), ("discard", "dropped"), ("block", "blocked")]:
+            text = scenario(one_slot(policy), ["execute A blocks", "execute B", "execute C"])
+            [outcome] = first_json(audit("explore", "--json", text)[1])["scenarios"][0]["outcome_details"]
+            self.assertEqual(outcome["fates"], {"A": "running", "B": "queued", "C": fate})
+            self.assertEqual(outcome["waiting"], [{"who": "T1", "call": "execute C"}] if policy == "block" else [])
+        listed = re.findall(r"^ {6}(.*)  \((--schedule=.*)\)$", audit("explore", "saturation")[1], re.MULTILINE)
+        self.assertGreater(len(listed), 1)
+        for outcome, schedule in listed:
+            self.assertIn("Before the clean-up: " + outcome + "\n", audit("replay", "saturation", schedule)[1])
+
+    def test_brackets_say_whose_call_is_next(self):
+        call = "execute A calls (execute B calls purge then prestart) then (invoke_all C and D) then shutdown"
+        self.assertEqual(first_json(audit("scenarios", scenario({}, [call]))[1])["threads"], [[call]])
+
+
 class Counterexamples(unittest.TestCase):
     def test_a_failure_prints_a_command_that_replays_it_exactly(self):
         for arguments in [["explore", "--preemptions=1"], ["--no-search"]]:
@@ -90,6 +154,16 @@ class Counterexamples(unittest.TestCase):
             self.assertEqual(status, VIOLATED)
             self.assertIn(replayed, found)
             self.assertLess(len(replayed.splitlines()), 30)
+
+    def test_a_crash_and_a_pile_of_threads_are_violations_that_replay(self):
+        for mutant, scenario, name in [
+            ("crashes_on_roll_back", "spawn_fails", "never_crashes"),
+            ("leaver_joins_its_predecessor", "slow_exit", "threads_are_bounded"),
+        ]:
+            binary = "tests/mutants/" + mutant
+            status, found = audit("explore", scenario, binary=binary)
+            self.assertEqual((status, "VIOLATED " + name in found), (VIOLATED, True), found)
+            self.assertIn("VIOLATED " + name, audit(*replay_arguments(found), binary=binary)[1])
 
     def test_each_false_claim_has_a_witness_that_replays(self):
         for name in [line.split()[0] for line in audit("witness")[1].splitlines()]:
@@ -117,8 +191,16 @@ class Report(unittest.TestCase):
         report = first_json(output)
         self.assertEqual((status, report["result"], report["seed"]), (PASSED, "passed", 5))
         self.assertEqual((report["runs"]["generated"], report["runs"]["pct"]), (2000, 300))
-        self.assertTrue(all(counts["generated"] > 0 for counts in report["properties"].values()))
+        untested = {name for name, counts in report["properties"].items() if counts["generated"] == 0}
+        self.assertEqual(untested, {"no_deadlock", "fates_are_allowed"})
+        self.assertLess(report["properties"]["state_never_falls"]["generated"], 2000 * 4 + 1)
         self.assertTrue(all(s["finished"] for s in report["scenarios"]) and all(report["witnesses"].values()))
+
+    def test_a_run_that_tested_too_little_is_not_a_pass(self):
+        status, output = audit("--interleavings=1", "--pct-programs=0", "--no-search")
+        self.assertEqual((status, "A property was never tested" in output), (UNFINISHED, True))
+        self.assertEqual(audit("explore", json.dumps(RACE | {"threads": [[]]}))[0], UNFINISHED)
+        self.assertRegex(audit("explore", json.dumps(RACE))[1], "Not tested by these runs:.* core_is_kept")
 
     def test_an_option_that_would_be_ignored_is_refused(self):
         self.assertEqual(audit("--preemptions=3", "explore")[0], BAD_INPUT)

@@ -24,7 +24,6 @@ class SimulatedPool {
     driven_ =
         std::make_unique<DrivenPool>(initial, [this](Options& o) { o.thread_factory = checker_.thread_factory(); });
     driven_->on_new_task = [this](TaskId id, model::Id number) { checker_.name_task(id, number); };
-    checker_.watch(driven_->pool());
   }
 
   ~SimulatedPool() {
@@ -71,12 +70,13 @@ struct Step final : rc::state::Command<model::Settled, SimulatedPool> {
 };
 
 TEST(every_figure_matches_the_settled_model_after_every_command) {
-  const auto failure = check_seeded("settled", 1, 3000, [] {
+  setenv("RC_PARAMS", "seed=1 max_success=3000", 1);  // NOLINT(concurrency-mt-unsafe)
+  const bool has_passed = rc::check([] {
     const model::Settled initial = pick_settled_pool();
     SimulatedPool pool(initial, static_cast<std::uint64_t>(pick(0, 1'000'000)));
     rc::state::check(initial, pool, rc::state::gen::execOneOfWithArgs<Step>());
   });
-  CHECK_EQUAL(failure.value_or(""), "");
+  CHECK(has_passed);
   CHECK(branches_taken == model::all_branches());
 }
 

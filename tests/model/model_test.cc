@@ -123,7 +123,9 @@ std::size_t rules_in(const char* path) {
   std::ifstream file(path);
   const std::string source(std::istreambuf_iterator<char>(file), {});
   std::size_t count = 0;
-  for (std::size_t at = 0; (at = source.find("require(", at)) != std::string::npos; ++at) ++count;
+  for (const char* guard : {"require(", "require_if(", "uphold("}) {
+    for (std::size_t at = 0; (at = source.find(guard, at)) != std::string::npos; ++at) ++count;
+  }
   return count;
 }
 
@@ -143,6 +145,33 @@ TEST(every_obligation_refuses_a_rest) {
     CHECK_CONTAINS(*rules.insert(rule_broken(obligations(after(config, events), Rest::final))).first, rule);
   }
   CHECK_EQUAL(rules.size(), rules_in("model/obligations.cc"));
+}
+
+bool tests(Property property, const Events& events, const Config& config = {{1, 1}}) {
+  const Verdict verdict = step(after(config, {events.begin(), events.end() - 1}), events.back()).verdict;
+  return !verdict.violation && verdict.tested.test(static_cast<std::size_t>(property));
+}
+
+TEST(a_property_counts_as_tested_only_where_its_premise_holds) {
+  using enum Property;
+  const Events stop = advances(RunState::stop);
+  const Events stop_now = calls(Operation::shutdown_now) + stop + returns(Operation::shutdown_now);
+  CHECK(!tests(interrupted_after_stop, running(1)) &&
+        tests(interrupted_after_stop, holding(1) + stop_now + one(start, 1, true)));
+  CHECK(!tests(interrupted_after_stop, stop_now) && !tests(stop_drains_the_queue, stop_now));
+  CHECK(!tests(rejected_after_shutdown, holding(1)) && !tests(every_call_returns, holding(1)));
+  const Events tries_helper = calls(Operation::add_helper) + returns(Operation::add_helper);
+  CHECK(!tests(no_worker_after_stop, reserves_helper(1)) && tests(no_worker_after_stop, stop + tries_helper));
+  CHECK(!tests(queue_order_and_capacity, one(call) + one(enqueue), {{0, 1}}));
+  CHECK(tests(queue_order_and_capacity, one(call) + one(enqueue), {{0, 1}, Order::fifo, 1}));
+  CHECK(obligations({}, Rest::final).tested.none());
+}
+
+TEST(only_a_task_that_is_given_back_may_be_queued_after_shutdown) {
+  const State state =
+      after({{1, 1}}, holding(1) + advances(RunState::shutdown) + one(give_back) + queued(1) + one(retire));
+  CHECK(state.queue.size() == 1 && state.count() == 0);
+  CHECK_CONTAINS(rule_broken(step(after({{1, 1}}, running(1)), one(give_back)[0]).verdict), "phases in order");
 }
 
 TEST(a_stale_read_is_allowed_only_within_its_call) {

@@ -9,13 +9,13 @@ _EXECUTE = _in(
     ("no_second_look", {"if (!ctl.is_running()) { task = withdraw(id);": "if (false) { task = withdraw(id);"}),
     ("ignores_failed_withdrawal", {
         "if (task) return refuse(task, RejectReason::shut_down);": """
-            report({.effect = Effect::reject, .task = TaskAccess::number(id), .value = 1});
+            report(event::Reject{TaskAccess::number(id), RejectReason::shut_down});
             return Refusal{RejectReason::shut_down, nullptr};""",
     }),
     ("no_rescue_at_count_zero", {"if (ctl.count() != 0) return accepted;": "return accepted;"}),
-    ("rescue_bounded_by_core", {"spawn = add_helper(Bound::maximum);": "spawn = add_helper(Bound::core);"}),
-    ("grows_before_it_queues", {"if (ctl.count() < sizes_.load().core) { const Spawn spawn = add_worker(task, Bound::core);": "{ const Spawn spawn = add_worker(task, Bound::maximum);"}),
-    ("failed_spawn_keeps_task_queued", {"if (ctl_.load().count() == 0) task = withdraw(id); if (task) return refuse(task, RejectReason::no_thread, spawn.cause);": "return Refusal{RejectReason::no_thread, spawn.cause};"}),
+    ("rescue_bounded_by_core", {"start = add_helper(Bound::maximum);": "start = add_helper(Bound::core);"}),
+    ("grows_before_it_queues", {"if (ctl.count() < sizes_.load().core) { const StartResult start = add_worker(task, Bound::core);": "{ const StartResult start = add_worker(task, Bound::maximum);"}),
+    ("failed_spawn_keeps_task_queued", {"if (ctl_.load().count() == 0) task = withdraw(id); if (task) return refuse(task, RejectReason::no_thread, start.cause);": "return Refusal{RejectReason::no_thread, start.cause};"}),
 )
 
 _SWAP_IN = "if (ctl_.swap_if_still(ctl, ctl.with_one_more())) return true;"
@@ -25,75 +25,118 @@ _ADD = _in(
     ("refuses_helpers_in_shutdown", {"(ctl.state() == RunState::shutdown && !first_task && !queue_->empty())": "(!first_task && false)"}),
     ("blind_increment", {_SWAP_IN: "for (Ctl now = ctl;; now = ctl_.load()) if (ctl_.swap_if_still(now, now.with_one_more())) return true;"}),
     ("no_new_judgement_after_lost_swap", {_SWAP_IN: "for (Ctl now = ctl; now.count() < limit; now = ctl_.load()) if (ctl_.swap_if_still(now, now.with_one_more())) return true;"}),
-    ("no_check_under_lock", {"if (ctl_.load().has_reached(RunState::stop)) return false; Worker& worker": "Worker& worker"}),
-    ("jdk_check_under_lock", {"if (ctl_.load().has_reached(RunState::stop)) return false; Worker& worker": """
+    ("no_check_under_lock", {"if (ctl_.load().has_reached(RunState::stop)) return false; worker.first_task": "worker.first_task"}),
+    ("jdk_check_under_lock", {"if (ctl_.load().has_reached(RunState::stop)) return false; worker.first_task": """
         const Ctl ctl = ctl_.load();
         if (!(ctl.is_running() || (ctl.state() == RunState::shutdown && !first_task))) return false;
-        Worker& worker"""}),
-    ("roll_back_keeps_count", {"const Spawn& spawn) { ctl_.lower_count();": "const Spawn& spawn) {"}),
+        worker.first_task"""}),
+    ("roll_back_keeps_count", {"const StartResult& start) { ctl_.lower_count();": "const StartResult& start) {"}),
     ("roll_back_does_not_terminate", {"try_terminate(); // our reservation": "// our reservation"}),
 )
 
 _TERMINATE = _in(
     "pool/pool.cc",
     ("terminate_ignores_queue", {"ctl.has_reached(RunState::tidying) || !is_out_of_work(ctl)": "ctl.has_reached(RunState::tidying) || ctl.is_running()"}),
-    ("terminate_ignores_count", {"if (ctl.count() != 0) { interrupt_one_idle_worker(); return; }": ""}),
-    ("terminate_wakes_no_worker", {"interrupt_one_idle_worker(); return;": "return;"}),
-    ("terminate_wakes_no_waiter", {"report({.effect = Effect::terminate}); changed_.notify_all();": "report({.effect = Effect::terminate});"}),
+    ("terminate_ignores_count", {"if (ctl.count() != 0) {": "if (false) {"}),
+    ("terminate_wakes_no_worker", {"workers_.interrupt_one_if_idle();": ""}),
+    ("terminate_wakes_no_waiter", {"waiters_.pool_terminated();": ""}),
     ("tidies_by_store", {"if (ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0))) break;": "ctl_.store(Ctl(RunState::tidying, 0)); break;"}),
 )
 
 _SHUT_DOWN = _in(
     "pool/pool.cc",
     ("state_can_fall", {"if (ctl.has_reached(state)) return;": "if (ctl.state() == state) return;"}),
-    ("interrupts_busy_workers", {"for (const auto& worker : workers_) interrupt_if_idle(*worker);": "for (const auto& worker : workers_) worker->interrupt();"}),
-    ("interrupts_before_stop", {"advance_to(RunState::stop); for (const auto& worker : workers_) worker->interrupt();": "for (const auto& worker : workers_) worker->interrupt(); advance_to(RunState::stop);"}),
-    ("no_drain", {"drain_failure = drain_into(unrun);": ""}),
-    ("shutdown_does_not_terminate", {"rescue_orphans(); try_terminate();": "rescue_orphans();"}),
+    ("interrupts_busy_workers", {"advance_to(RunState::shutdown); workers_.interrupt_idle();": "advance_to(RunState::shutdown); workers_.interrupt_all();"}),
+    ("interrupts_before_stop", {"advance_to(RunState::stop); workers_.interrupt_all();": "workers_.interrupt_all(); advance_to(RunState::stop);"}),
+    ("no_drain", {"queue_->drain(unrun);": ""}),
+    ("shutdown_does_not_terminate", {"serve_unserved_tasks(); try_terminate();": "serve_unserved_tasks();"}),
     ("shutdown_now_does_not_terminate", {"try_terminate(); return unrun;": "return unrun;"}),
-    ("blocked_caller_sleeps_through_shutdown", {"queue_->room().notify_all(); rescue_orphans();": "rescue_orphans();"}),
+    ("blocked_caller_sleeps_through_shutdown", {"waiters_.state_or_sizes_changed(); recovery_.serve": "recovery_.serve"}),
+    ("blocked_caller_sleeps_through_stop", {"waiters_.state_or_sizes_changed(); if (drain_failure)": "if (drain_failure)"}),
 )
 
-_SETTLE = "worker.run.forget_interrupts(); if (ctl_.load().has_reached(RunState::stop)) worker.run.raise_flag();"
+_CLEAR = "worker.run.forget_interrupts(); if (ctl_.load().has_reached(RunState::stop)) worker.run.raise_flag();"
 
 _WORKER = _in(
     "pool/pool.cc",
-    ("keeps_stale_interrupt", {_SETTLE: "if (ctl_.load().has_reached(RunState::stop)) worker.run.raise_flag();"}),
-    ("no_second_look_after_clearing", {_SETTLE: "ctl_.load().has_reached(RunState::stop) ? worker.run.raise_flag() : worker.run.forget_interrupts();"}),
+    ("keeps_stale_interrupt", {_CLEAR: "if (ctl_.load().has_reached(RunState::stop)) worker.run.raise_flag();"}),
+    ("no_second_look_after_clearing", {_CLEAR: "ctl_.load().has_reached(RunState::stop) ? worker.run.raise_flag() : worker.run.forget_interrupts();"}),
     ("blind_decrement_on_time_out", {"if (ctl_.swap_if_still(ctl, ctl.with_one_fewer())) break;": "ctl_.lower_count(); break;"}),
     ("last_worker_leaves_tasks", {"if (is_surplus && (ctl.count() > 1 || queue_->empty()))": "if (is_surplus)"}),
     ("abrupt_exit_keeps_count", {"if (exit == Exit::abrupt) { ctl_.lower_count();": "if (exit == Exit::abrupt) {"}),
-    ("no_replacement", {"if (needs_replacement(exit)) announce_orphans(add_helper(Bound::maximum));": ""}),
+    ("no_replacement", {"if (needs_replacement(exit))": "if (false)"}),
     ("no_replacement_for_late_task", {"|| (ctl.count() == 0 && !queue_->empty());": ";"}),
     ("exit_does_not_terminate", {"try_terminate(); if (needs_replacement(exit))": "if (needs_replacement(exit))"}),
-    ("no_join_of_predecessor", {"if (predecessor.joinable()) predecessor.join();": ""}),
-    ("idleness_is_not_announced", {"announce_if_idle(); return succeeded;": "return succeeded;"}),
+    ("idleness_is_not_announced", {"waiters_.task_finished();": ""}),
 )
 
 _REMOVAL = _in(
-    "pool/pool_removal.cc",
-    ("withdrawal_does_not_terminate", {"Effect::withdraw, .task = number_of(task)}); after_removal();": "Effect::withdraw, .task = number_of(task)}); queue_->room().notify_all();"}),
-    ("jdk_take_next_does_not_terminate", {"Effect::drop, .task = number_of(task)}); after_removal();": "Effect::drop, .task = number_of(task)}); queue_->room().notify_all();"}),
-    ("remove_does_not_terminate", {"std::size_t count) { after_removal();": "std::size_t count) { queue_->room().notify_all();"}),
+    "pool/pool.cc",
+    ("withdrawal_does_not_terminate", {"Withdraw{number_of(task)}); on_tasks_removed();": "Withdraw{number_of(task)}); waiters_.tasks_left_queue();"}),
+    ("jdk_take_next_does_not_terminate", {"Drop{number_of(task)}); on_tasks_removed(); waiters_.handed_over": "Drop{number_of(task)}); waiters_.tasks_left_queue(); waiters_.handed_over"}),
+    ("remove_does_not_terminate", {"on_tasks_removed(); waiters_.destroy_removed({&task, 1});": "waiters_.tasks_left_queue(); waiters_.destroy_removed({&task, 1});"}),
+)
+
+# Each of these does less than it was asked to, and so leaves no wrong event for the model to refuse.
+_OMISSIONS = _in(
+    "pool/pool.cc",
+    ("shrinking_wakes_nobody", {"if (lets_workers_go(before, after))": "if (false)"}),
+    ("resize_stores_nothing", {"sizes_.store(after.sizes);": ""}),
+    ("resize_changes_nothing", {"change(after);": ""}),
+    ("raised_core_starts_nobody", {"if (core_growth > 0) start_workers_for_queued_tasks(core_growth);": ""}),
+    ("crashes_on_roll_back", {"report(event::RollBack{id, start.failed()});": "__builtin_trap();"}),
+) + _in(
+    "pool/rejector.cc",
+    ("policy_is_never_called", {"(*count_and_get_policy())(std::move(task), rejection);": ""}),
+) + _in(
+    "pool/close.cc",
+    ("close_gives_no_grace", {"pool.waiters().await_termination_or_failed_start(deadline);": ""}),
+)
+
+_THREADS = _in(
+    "pool/leaving_threads.cc",
+    # Each leaver waits for the one before it, so one slow exit makes the threads pile up.
+    ("leaver_joins_its_predecessor", {
+        "void LeavingThreads::hand_in(Handles& thread) {": "void LeavingThreads::hand_in(Handles& thread) { Handles before;",
+        "join_without_waiting(); handed_in_.splice(handed_in_.end(), thread); expected_.fetch_sub(1); } changed_.notify();": """
+            before = std::exchange(handed_in_, std::move(thread));
+            expected_.fetch_sub(1);
+          }
+          changed_.notify();
+          if (!before.empty()) before.front().thread.join();""",
+    }),
+    ("start_keeps_ended_stacks", {"join_without_waiting(); return joined_;": "return joined_;"}),
+    ("start_does_not_wait_for_a_stack", {"return !is_any_leaving;": "return true;"}),
+    ("close_misses_a_join", {"(claimed_ == 0 && expected_.load() == 0)": "claimed_ == 0"}),
+    ("second_close_skips_the_joins", {"(claimed_ == 0 && expected_.load() == 0)": "expected_.load() == 0"}),
+) + _in(
+    "pool/worker_threads.cc",
+    ("leaver_never_stays_on", {"leaver == nullptr || !is_lack_of_room(cause)": "true"}),
+    ("deserter_goes_unnoticed", {"if (!gate->open()) replace_deserter(worker);": "gate->open();"}),
+) + _in(
+    "pool/recovery.cc",
+    ("orphans_wake_nobody", {"pool_.waiters().tasks_are_unserved();": ""}),
+    ("given_back_task_misses_the_drain", {"pool_.ctl().has_reached(RunState::stop)) task": "false) task"}),
 )
 
 # One for each wake-up that a fast path skips.
 _WAKE_UPS = _in(
     "queue/buffered_queue.cc",
     ("offer_wakes_nobody", {"ensure_scout(); return true;": "return true;"}),
-    ("scout_wakes_no_successor", {"if (!queue.empty()) queue.ensure_scout();": ""}),
+    ("scout_wakes_no_successor", {"if (!empty()) ensure_scout();": ""}),
     ("sleeper_does_not_look_again", {"if (empty()) { while": "{ while"}),
     ("scout_sleeps_on_duty", {"if (is_scout) has_scout_.store(false); }": "}"}),
     ("scout_forgets_earlier_offers", {"return is_scout && try_claim_scout();": "return false;"}),
-    ("take_makes_room_silently", {"if (task) room().notify_all();": ""}),
+    ("take_makes_room_silently", {"if (task) room().notify();": ""}),
 ) + _in(
     "queue/synchronous_queue.cc",
     ("hand_off_wakes_nobody", {"taker->run.parker().unpark();": ""}),
     ("time_out_beats_hand_off", {"return std::move(self.task);": "return deadline.has_passed() ? Task() : std::move(self.task);"}),
-    ("taker_waits_silently", {"room().notify_all();": ""}),
+    ("taker_waits_silently", {"room().notify();": ""}),
 ) + _in(
     "sync/signal.cc",
     ("leaving_listener_hides_the_rest", {"signal.has_listeners_.store(signal.listeners_.newest() != nullptr);": "signal.has_listeners_.store(false);"}),
+    ("leaving_listener_keeps_its_turn", {"if (signal.wakes_ == Wakes::in_turn) signal.wake(Wakes::in_turn);": ""}),
 )
 
 _FIFO = _in(
@@ -110,18 +153,11 @@ _THE_REST = _in(
     ("spinning_waiter_is_not_woken", {"done_.store(true); changed_.notify_all();": "done_.store(true);"}),
     ("two_cancels_win", {"phase_ == Phase::ending || cancelled_.exchange(true)": "phase_ == Phase::ending || (cancelled_.store(true), false)"}),
 ) + _in(
-    "pool/pool_settings.cc",
-    ("shrinking_wakes_nobody", {"if (lets_workers_go(before, after)) interrupt_idle_workers();": "(void)lets_workers_go(before, after);"}),
-) + _in(
-    "pool/pool_waits.cc",
-    ("await_idle_misses_task_in_hand", {"const std::uint64_t gone = completed_count() + released_count_; return gone == accepted_count();": """
-        for (const auto& worker : workers_) if (worker->lock.is_held_by_task()) return false;
-        return queue_->empty();"""}),
-    ("close_misses_a_join", {"if (last.joinable()) last.join();": ""}),
-    ("second_close_skips_the_joins", {"const Lock joining(join_lock_);": ""}),
-) + _in(
-    "pool/pool_errors.cc",
-    ("orphans_wake_nobody", {"changed_.notify_all();": ""}),
+    "pool/task_counts.cc",
+    ("await_idle_misses_task_in_hand", {"return counts.completed == counts.accepted_and_not_removed;": """
+        Stats stats;
+        workers_.fill_in(stats);
+        return stats.active_count == 0 && queue_.empty();"""}),
 )
 
-MUTANTS = _EXECUTE + _ADD + _TERMINATE + _SHUT_DOWN + _WORKER + _REMOVAL + _WAKE_UPS + _FIFO + _THE_REST
+MUTANTS = _EXECUTE + _ADD + _TERMINATE + _SHUT_DOWN + _WORKER + _REMOVAL + _OMISSIONS + _THREADS + _WAKE_UPS + _FIFO + _THE_REST

@@ -25,7 +25,7 @@ def checked():
 
     names_by_check = {
         "model": required_in("model/step.cc", "model/obligations.cc"),
-        "harness": required_in("src/check/*.cc", "src/scenario/*.cc"),
+        "harness": required_in("src/check/*.cc", "src/scenario/*.cc", "src/scenario/*.h"),
         "Spin": set(re.findall(r"check\((\w+),", text_of("spec/*.pml"))) - {"property", "enough_slots"},
         "Z3": set(re.findall(r'"theorem (\w+):', text_of("spec/*.smt2"))) - {"invariant"},
     }

@@ -20,12 +20,12 @@ std::string status_line(const std::filesystem::path& directory, const std::strin
 }
 
 // Each other thread, and how often it has gone to sleep; nothing if any is awake.
-std::optional<std::string> sleepers() {
-  std::string list;
+std::optional<std::set<std::string>> sleepers() {
+  std::set<std::string> list;
   for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
     if (thread.path().filename() == std::to_string(gettid())) continue;
     if (!status_line(thread, "State").starts_with("\tS")) return std::nullopt;
-    list += thread.path().string() + status_line(thread, "voluntary_ctxt_switches");
+    list.insert(thread.path().string() + status_line(thread, "voluntary_ctxt_switches"));
   }
   return list;
 }
@@ -34,11 +34,17 @@ std::optional<std::string> sleepers() {
 
 std::int64_t process_status(const std::string& key) { return std::stoll(status_line("/proc/self", key)); }
 
+std::set<std::string> times_each_thread_slept() {
+  for (;; std::this_thread::yield()) {
+    if (auto list = sleepers()) return *std::move(list);
+  }
+}
+
 // One pass could see a thread asleep and then its waker, asleep again. Equal passes mean that nobody woke in between.
 // There are three because a pass reads a thread's state and its count at different moments.
 void await_other_threads_asleep() {
   for (;;) {
-    const std::optional<std::string> first = sleepers();
+    const auto first = sleepers();
     if (first && first == sleepers() && first == sleepers()) return;
     std::this_thread::yield();
   }

@@ -1,6 +1,7 @@
 // Allocation that fails at each point in turn. This binary replaces operator new to do it.
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <new>
 #include <optional>
@@ -14,10 +15,12 @@ struct Injection {
   int allocations_left = -1;  // before the failure; negative: none is planned
   bool is_lasting = false;
   bool has_failed = false;
+  std::size_t largest = SIZE_MAX;  // anything larger fails
 };
 thread_local Injection injection;
 
 void* allocate(std::size_t size, std::size_t alignment) {
+  if (size > injection.largest) throw std::bad_alloc();
   if (injection.allocations_left == 0) {
     injection.has_failed = true;
     if (!injection.is_lasting) injection.allocations_left = -1;
@@ -127,6 +130,45 @@ TEST(a_drain_or_purge_that_runs_out_of_memory_loses_no_task) {
     met_the_fault = with_failure_at(at, false, [&] { drained = pool.shutdown_now(); }).met_the_fault;
     CHECK_EQUAL(drained.size() + pool.shutdown_now().size(), 100);
   }
+}
+
+TEST(shutdown_now_destroys_what_it_has_no_memory_to_hand_back_and_says_how_many) {
+  for (const auto& [room, handed_back] : {std::pair{0, 0}, {30, 25}}) {
+    for (const model::Order order : {model::Order::fifo, model::Order::priority, model::Order::any}) {
+      std::vector<std::exception_ptr> errors;
+      errors.reserve(2);
+      ThreadPoolExecutor pool({.core_pool_size = 1,
+                               .queue = audit::queue_for({.order = order}),
+                               .on_error = [&](TaskId /*id*/, const std::exception_ptr& e) { errors.push_back(e); }});
+      std::vector<Future<void>> futures(101);
+      futures[0] = pool.submit([] { this_task::sleep_for(forever); });
+      for (std::size_t i = 1; i < futures.size(); ++i) futures[i] = pool.submit(nothing);
+      injection = {.largest = static_cast<std::size_t>(room) * sizeof(Task)};
+      const std::vector<Task> unrun = pool.close(0s);
+      injection = {};
+      CHECK(std::cmp_equal(unrun.size(), handed_back) && (unrun.empty() || unrun[0].id() == futures[1].id()));
+      CHECK_EQUAL(std::ranges::count_if(futures, &Future<void>::is_cancelled), 100 - handed_back);
+      CHECK(pool.is_terminated() && pool.stats().queue_size == 0 && pool.await_idle(0s) && errors.size() == 1);
+      CHECK_CONTAINS(detail::what(errors[0]),
+                     "tpe: " + std::to_string(100 - handed_back) + " queued tasks were destroyed");
+    }
+  }
+}
+
+TEST(every_way_of_letting_go_of_a_task_or_a_thread_works_with_no_memory) {
+  ThreadPoolExecutor pool(single_thread());
+  const Occupy busy(pool);
+  Future<void> removed = pool.submit(nothing);
+  Future<void> cancelled = pool.submit(nothing);
+  const Attempt attempt = with_failure_at(0, true, [&] {
+    pool.remove(removed.id());
+    cancelled.cancel(true);
+    busy.release();
+    pool.await_idle();
+    pool.shutdown_now();
+    pool.close();
+  });
+  CHECK(attempt.returned && !attempt.met_the_fault && removed.is_cancelled() && pool.is_terminated());
 }
 
 }  // namespace

@@ -267,5 +267,30 @@ TEST(a_factory_and_a_policy_can_be_replaced) {
   CHECK_EQUAL(log.text(), "factory policy");
 }
 
+// Counts the moves of tasks, which is the work that a removal does.
+struct CountsMoves {
+  explicit CountsMoves(int& counter) : moves(&counter) {}
+  CountsMoves(CountsMoves&& other) noexcept : moves(other.moves) { ++*moves; }
+  void operator()() const {}
+  int* moves;
+};
+
+TEST(remove_touches_only_the_tasks_ahead_of_its_own_and_keeps_the_order) {
+  int moves = 0;
+  ThreadPoolExecutor pool(single_thread());
+  const Occupy busy(pool);
+  std::vector<TaskId> ids;
+  for (int i = 0; i < 1000; ++i) {
+    Task task{CountsMoves(moves)};
+    ids.push_back(task.id());
+    pool.execute(std::move(task));
+  }
+  moves = 0;
+  CHECK(pool.remove(ids[0]) && pool.remove(ids[2]) && moves < 20);
+  CHECK(pool.remove(ids[999]) && pool.remove(ids[500]) && !pool.remove(ids[500]));
+  for (const int gone : {999, 500, 2, 0}) ids.erase(ids.begin() + gone);
+  CHECK(std::ranges::equal(pool.shutdown_now(), ids, {}, &Task::id));
+}
+
 }  // namespace
 }  // namespace tpe::testing

@@ -22,14 +22,15 @@ TEST(hooks_surround_each_task_and_see_its_exception) {
   Log log;
   Task task(throwing("task"));
   const TaskId id = task.id();
-  ThreadPoolExecutor pool(
-      {.before_execute = [&](const Task& t) { log.add(t.id() == id ? "before" : "?"); },
-       .after_execute =
-           [&](const Task& t, const std::exception_ptr& e) {
-             log.add(t.id() == id ? "after:" + detail::describe(e) : "?");
-           },
-       .on_error = [&](TaskId at,
-                       const std::exception_ptr& e) { log.add(at == id ? "error:" + detail::describe(e) : "?"); }});
+  ThreadPoolExecutor pool({.before_execute = [&](const Task& t) { log.add(t.id() == id ? "before" : "?"); },
+                           .after_execute =
+                               [&](const Task& t, const std::exception_ptr& e) {
+                                 log.add(t.id() == id ? "after:" + std::string(detail::what(e)) : "?");
+                               },
+                           .on_error =
+                               [&](TaskId at, const std::exception_ptr& e) {
+                                 log.add(at == id ? "error:" + std::string(detail::what(e)) : "?");
+                               }});
   pool.execute(std::move(task));
   pool.await_idle();
   CHECK_EQUAL(log.text(), "before after:task error:task");
@@ -159,7 +160,7 @@ TEST(report_when_execute_throws_for_want_of_a_thread_the_task_never_runs) {
        {std::pair{ThreadFactory(no_thread), "no_thread: no thread could be started (out of threads)"},
         {returns_none, "the factory returned none"},
         {starts_one_and_throws, "after starting"},
-        {default_thread_factory({.stack_size = 1}), "with stack_size 1: Invalid argument"}}) {
+        {default_thread_factory({.stack_size = std::size_t{1} << 62}), "with stack_size 4611686018427387904: "}}) {
     Log log;
     ThreadPoolExecutor pool({.thread_factory = factory, .on_error = log.on_error()});
     CHECK_CONTAINS(message_of<RejectedExecution>([&] { pool.execute(log.task("refused")); }), cause);
@@ -178,7 +179,13 @@ TEST(deviation_3_a_failed_spawn_queues_behind_a_live_worker_but_cannot_grow_the_
   pool.set_thread_factory(no_thread);
   pool.execute(nothing);
   CHECK_EQUAL(reason_for_rejecting([&] { pool.execute(nothing); }), RejectReason::no_thread);
-  CHECK(log.text().empty() && !pool.prestart_core_thread());
+  CHECK_CONTAINS(log.text(), "a task is left to the other workers");
+}
+
+TEST(a_prestart_that_fails_says_so) {
+  Log log;
+  ThreadPoolExecutor pool({.core_pool_size = 1, .thread_factory = no_thread, .on_error = log.on_error()});
+  CHECK(!pool.prestart_core_thread());
   CHECK_CONTAINS(log.text(), "the pool stays below its core size");
 }
 

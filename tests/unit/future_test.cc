@@ -272,5 +272,11 @@ TEST(cancel_all_misses_nothing_when_another_runs_in_its_midst) {
 
 static_assert(!detail::Yields<std::string (*)(), const std::string&> && detail::Yields<int& (*)(), const int&>);
 
+TEST(invoke_any_refuses_an_empty_callable_even_with_no_time_left) {
+  ThreadPoolExecutor pool;
+  const std::vector<std::function<int()>> callables{[] { return 1; }, nullptr};
+  CHECK_THROWS(std::invalid_argument, invoke_any(pool, callables, 0s));
+}
+
 }  // namespace
 }  // namespace tpe::testing

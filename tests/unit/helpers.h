@@ -14,7 +14,7 @@
 
 #include "tests/support/cppunit.h"
 #include "tests/support/process_state.h"
-#include "tpe/detail/pool/describe.h"
+#include "tpe/detail/task/errors.h"
 #include "tpe/tpe.h"
 
 namespace tpe::testing {
@@ -89,7 +89,7 @@ class Log {
   }
 
   auto on_error() {
-    return [this](TaskId /*id*/, const std::exception_ptr& error) { add(detail::describe(error)); };
+    return [this](TaskId /*id*/, const std::exception_ptr& error) { add(detail::what(error)); };
   }
 
  private:

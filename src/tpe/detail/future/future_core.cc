@@ -2,9 +2,11 @@
 
 #include <stdexcept>
 
+#include "tpe/detail/task/errors.h"
+#include "tpe/detail/task/finally.h"
 #include "tpe/errors.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 // The callable inside a submitted task.
 class FutureCore::Runner {
@@ -34,19 +36,22 @@ bool FutureCore::is_cancelled_task(const Task& task) {
   return runner != nullptr && runner->is_cancelled();
 }
 
+// A task that ends its thread has no outcome, and counts as cancelled.
 void FutureCore::run() {
   if (!begin_run()) return;
+  bool has_outcome = false;
+  const Finally finish([&] {
+    if (!has_outcome) cancel(false);
+    end_run();
+    if (is_cancelled()) destroy_outcome();  // nobody will claim it
+    mark_done();
+  });
   try {
     call_and_keep_result();
   } catch (...) {
-    failure_ = std::current_exception();
+    failure_ = current_error();
   }
-  end_run();
-  if (is_cancelled()) {  // nobody will claim these
-    failure_ = nullptr;
-    destroy_result();
-  }
-  settle();
+  has_outcome = true;
 }
 
 bool FutureCore::begin_run() {
@@ -76,7 +81,7 @@ bool FutureCore::cancel(bool interrupt_if_running) {
     if (was_pending) phase_ = Phase::ending;
   }
   if (was_pending) {
-    settle();
+    mark_done();
   } else if (interrupt_if_running) {
     interrupt_run();
   }
@@ -101,12 +106,12 @@ void FutureCore::interrupt_run() {
   changed_.notify_all();
 }
 
-void FutureCore::settle() noexcept {
+void FutureCore::mark_done() noexcept {
   destroy_callable();
-  const std::shared_ptr<SettleListener> listener = std::move(listener_);
+  const std::shared_ptr<DoneListener> listener = std::move(listener_);
   done_.store(true);
   changed_.notify_all();
-  if (listener) listener->on_settled();
+  if (listener) listener->on_done();
 }
 
 bool FutureCore::await(Deadline& deadline, OnInterrupt on_interrupt) {
@@ -116,7 +121,10 @@ bool FutureCore::await(Deadline& deadline, OnInterrupt on_interrupt) {
 }
 
 void FutureCore::discard_outcome() noexcept {
-  if (is_consumed() || !is_done()) return;
+  if (!is_consumed() && is_done()) destroy_outcome();
+}
+
+void FutureCore::destroy_outcome() noexcept {
   failure_ = nullptr;
   destroy_result();
 }
@@ -127,4 +135,4 @@ void FutureCore::consume() {
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -9,13 +9,13 @@
 #include "tpe/detail/task/run.h"
 #include "tpe/task.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
-// Hears, on the settling thread and with no lock held, that a future is done.
-class SettleListener {
+// Hears, on the thread that made it so and with no lock held, that a future is done.
+class DoneListener {
  public:
-  virtual ~SettleListener() = default;
-  virtual void on_settled() noexcept = 0;
+  virtual ~DoneListener() = default;
+  virtual void on_done() noexcept = 0;
 };
 
 // The life of a submitted task, apart from its types:
@@ -24,7 +24,7 @@ class SettleListener {
 //      `-------------------^
 //
 // Whoever moves it out of `pending` (the runner, a cancel, or the destructor of a task that never ran) owns the
-// callable and settles the future. `ending` is while the captures are destroyed, so `done` means that they are gone.
+// callable and marks the future done. `ending` is while the captures are destroyed, so `done` means that they are gone.
 class FutureCore {
  public:
   virtual ~FutureCore() = default;
@@ -34,7 +34,7 @@ class FutureCore {
   static bool is_cancelled_task(const Task& task);
 
   // Before the task is submitted.
-  void set_listener(std::shared_ptr<SettleListener> listener) noexcept { listener_ = std::move(listener); }
+  void set_listener(std::shared_ptr<DoneListener> listener) noexcept { listener_ = std::move(listener); }
 
   [[nodiscard]] TaskId id() const noexcept { return id_; }
   [[nodiscard]] bool is_done() const { return done_.load(); }
@@ -68,10 +68,11 @@ class FutureCore {
   bool begin_run() TPE_EXCLUDES(mutex_);
   void end_run() TPE_EXCLUDES(mutex_);
   void interrupt_run() TPE_EXCLUDES(mutex_);
-  void settle() noexcept;
+  void mark_done() noexcept;
+  void destroy_outcome() noexcept;
 
   TaskId id_;
-  std::shared_ptr<SettleListener> listener_;
+  std::shared_ptr<DoneListener> listener_;
   std::exception_ptr failure_;  // the runner's until done
 
   Mutex mutex_;
@@ -84,4 +85,4 @@ class FutureCore {
   Signal changed_;
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

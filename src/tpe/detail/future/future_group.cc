@@ -6,19 +6,19 @@
 
 #include "tpe/thread_pool_executor.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
-// Members move between the maps as nodes, so neither settling nor cancelling can fail for want of memory.
+// Members move between the maps as nodes, so neither finishing nor cancelling can fail for want of memory.
 struct FutureGroup::Members {
-  using Ticket = std::uint64_t;  // drawn on joining, and again on settling
+  using Ticket = std::uint64_t;  // drawn on joining, and again once done
   using ByTicket = std::map<Ticket, Member>;
 
   // Those that had joined at the start, with no lock held.
   template <class Visit>
-  void for_each_unsettled(Visit visit) TPE_EXCLUDES(mutex) {
+  void for_each_unfinished(Visit visit) TPE_EXCLUDES(mutex) {
     const Ticket end = draw_ticket();
     Ticket visited = 0;
-    while (const Member member = next_unsettled(visited, end)) visit(*member);
+    while (const Member member = next_unfinished(visited, end)) visit(*member);
   }
 
   Ticket draw_ticket() TPE_EXCLUDES(mutex) {
@@ -26,48 +26,54 @@ struct FutureGroup::Members {
     return ++latest_ticket;
   }
 
-  Member next_unsettled(Ticket& visited, Ticket end) TPE_EXCLUDES(mutex) {
+  Member next_unfinished(Ticket& visited, Ticket end) TPE_EXCLUDES(mutex) {
     const Lock lock(mutex);
-    const auto next = unsettled.upper_bound(visited);
-    if (next == unsettled.end() || next->first > end) return nullptr;
+    const auto next = unfinished.upper_bound(visited);
+    if (next == unfinished.end() || next->first > end) return nullptr;
     visited = next->first;
     return next->second;
   }
 
-  std::size_t unsettled_count() TPE_EXCLUDES(mutex) {
+  std::size_t unfinished_count() TPE_EXCLUDES(mutex) {
     const Lock lock(mutex);
-    return unsettled.size();
+    return unfinished.size();
+  }
+
+  void member_ended() {
+    takers.notify();
+    closer.notify();
   }
 
   Mutex mutex;
   Ticket latest_ticket TPE_GUARDED_BY(mutex) = 0;
-  ByTicket unsettled TPE_GUARDED_BY(mutex);
-  ByTicket settled TPE_GUARDED_BY(mutex);
+  ByTicket unfinished TPE_GUARDED_BY(mutex);
+  ByTicket done TPE_GUARDED_BY(mutex);
   Atomic<bool> is_closing{false};
-  Signal changed;
+  Signal takers{Signal::Wakes::in_turn};
+  Signal closer;
 };
 
-// One future's place in the group. A task can settle before its execute returns, and that execute can still throw, so
+// One future's place in the group. A task can be done before its execute returns, and that execute can still throw, so
 // the future is handed out only when both are over.
-class FutureGroup::Membership final : public SettleListener {
+class FutureGroup::Membership final : public DoneListener {
  public:
   explicit Membership(std::shared_ptr<Members> members) : members_(std::move(members)) {}
 
   // From here on, other threads may cancel the future.
   void join(const Member& future) {
     const Lock lock(members_->mutex);
-    entry_ = members_->unsettled.emplace(++members_->latest_ticket, future).first;
+    entry_ = members_->unfinished.emplace(++members_->latest_ticket, future).first;
   }
 
-  void on_settled() noexcept override { count_down(); }
+  void on_done() noexcept override { count_down(); }
   void on_submitted() noexcept { count_down(); }
 
   void on_refused() noexcept {
     {
       const Lock lock(members_->mutex);
-      members_->unsettled.erase(entry_);
+      members_->unfinished.erase(entry_);
     }
-    members_->changed.notify_all();
+    members_->member_ended();
   }
 
  private:
@@ -75,11 +81,11 @@ class FutureGroup::Membership final : public SettleListener {
     {
       const Lock lock(members_->mutex);
       if (--awaited_ > 0) return;
-      auto node = members_->unsettled.extract(entry_);
+      auto node = members_->unfinished.extract(entry_);
       node.key() = ++members_->latest_ticket;
-      members_->settled.insert(std::move(node));
+      members_->done.insert(std::move(node));
     }
-    members_->changed.notify_all();
+    members_->member_ended();
   }
 
   const std::shared_ptr<Members> members_;
@@ -92,9 +98,9 @@ FutureGroup::FutureGroup(Untaken untaken) : untaken_(untaken), members_(std::mak
 FutureGroup::~FutureGroup() {
   members_->is_closing.store(true);
   cancel_all(true);
-  members_->changed.await([this] { return members_->unsettled_count() == 0; });
+  members_->closer.await([this] { return members_->unfinished_count() == 0; });
   Deadline now{Duration()};
-  while (const Member member = take_settled(now)) {
+  while (const Member member = take_done(now)) {
     if (untaken_ == Untaken::discard) member->discard_outcome();
   }
 }
@@ -118,29 +124,29 @@ void FutureGroup::submit(ThreadPoolExecutor& pool, const Member& future, Priorit
   membership->on_submitted();
 }
 
-FutureGroup::Member FutureGroup::take_settled(Deadline& deadline) {
+FutureGroup::Member FutureGroup::take_done(Deadline& deadline) {
   Members& members = *members_;
   Member taken;
   const auto took_one_or_none_left = [&] {
     const Lock lock(members.mutex);
-    if (members.settled.empty()) return members.unsettled.empty();
-    taken = std::move(members.settled.extract(members.settled.begin()).mapped());
+    if (members.done.empty()) return members.unfinished.empty();
+    taken = std::move(members.done.extract(members.done.begin()).mapped());
     return true;
   };
-  members.changed.await(took_one_or_none_left, deadline, OnInterrupt::throw_interrupted);
+  members.takers.await(took_one_or_none_left, deadline, OnInterrupt::throw_interrupted);
   return taken;
 }
 
 std::size_t FutureGroup::size() const {
   const Lock lock(members_->mutex);
-  return members_->unsettled.size() + members_->settled.size();
+  return members_->unfinished.size() + members_->done.size();
 }
 
 // Interrupts come second, so that a worker they free cannot start a task that we are about to cancel.
 void FutureGroup::cancel_all(bool interrupt_if_running) {
   const std::shared_ptr<Members> members = members_;  // a waiter that we wake may destroy the group
-  members->for_each_unsettled([](FutureCore& future) { future.cancel(false); });
-  if (interrupt_if_running) members->for_each_unsettled([](FutureCore& future) { future.abandon(); });
+  members->for_each_unfinished([](FutureCore& future) { future.cancel(false); });
+  if (interrupt_if_running) members->for_each_unfinished([](FutureCore& future) { future.abandon(); });
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

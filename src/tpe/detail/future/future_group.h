@@ -5,13 +5,13 @@
 
 #include "tpe/detail/future/future_core.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 class ThreadPoolExecutor;
 
 namespace detail {
 
-// Submitted tasks that belong together, handed out in the order they settle. It is thread-safe, and none of its tasks
+// Submitted tasks that belong together, handed out in the order they end. It is thread-safe, and none of its tasks
 // outlives it: the destructor cancels what is left and waits for what is running.
 class FutureGroup {
  public:
@@ -29,7 +29,7 @@ class FutureGroup {
   void submit(ThreadPoolExecutor& pool, const Member& future, Priority priority);
 
   // Null at the deadline, or if no member is left. Throws Interrupted.
-  Member take_settled(Deadline& deadline);
+  Member take_done(Deadline& deadline);
 
   // Members not yet taken.
   [[nodiscard]] std::size_t size() const;
@@ -41,8 +41,8 @@ class FutureGroup {
   class Membership;
 
   const Untaken untaken_;
-  const std::shared_ptr<Members> members_;  // shared with the threads that settle them
+  const std::shared_ptr<Members> members_;  // shared with the threads that finish them
 };
 
 }  // namespace detail
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

@@ -11,7 +11,7 @@
 #include "tpe/detail/future/future_core.h"
 #include "tpe/detail/task/callable.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 template <class T>
 class FutureState : public FutureCore {
@@ -63,10 +63,15 @@ class SubmittedCall final : public FutureState<T> {
   std::optional<F> callable_;
 };
 
+template <class F>
+void refuse_if_empty(const F& callable) {
+  if (is_null(callable)) throw std::invalid_argument("tpe: the callable is empty");
+}
+
 template <class T, class F>
 std::shared_ptr<FutureState<T>> make_future_state(F&& callable) {
-  if (is_null(callable)) throw std::invalid_argument("tpe: the callable is empty");
+  refuse_if_empty(callable);
   return std::make_shared<SubmittedCall<T, std::decay_t<F>>>(std::in_place, std::forward<F>(callable));
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -2,47 +2,66 @@
 // No shared access may come between an effect and its report, or the checks would see the two apart.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <variant>
 
-namespace tpe::detail {
+#include "tpe/detail/platform/namespace.h"
 
-enum class Effect {
-  call,
-  return_,
-  reject,
-  reserve,
-  register_,
-  roll_back,
-  enqueue,
-  hand_off,
-  dequeue,
-  withdraw,
-  drain,
-  drop,
-  start,
-  interrupt,
-  finish,
-  time_out,
-  retire,
-  deregister,
-  reconfigure,
-  advance,
-  tidy,
-  terminate,
-};
+namespace TPE_NAMESPACE {
+enum class RunState;
+enum class RejectReason;
+}  // namespace TPE_NAMESPACE
+
+namespace TPE_NAMESPACE::detail {
+
+class Pool;
+
+using WorkerId = std::uint64_t;
+using TaskNumber = std::uint64_t;  // 0: none
 
 enum class Operation { execute, shutdown, shutdown_now, add_helper, await_room, await_idle, await_termination, close };
 
-using WorkerId = std::uint64_t;
-
-struct Event {
-  Effect effect;
-  WorkerId worker = 0;
-  std::uint64_t task = 0;
-  Operation operation = Operation::execute;  // call and return
-  // call: the priority; return: the wait's result; reject: the reason; advance: the state; roll_back and finish: 1
-  // for a failure
-  int value = 0;
+// What the user asked of a queue. The capacity of a custom one is not known.
+struct QueueShape {
+  enum class Order { fifo, lifo, priority, custom };
+  Order order;
+  std::size_t capacity;
 };
 
-}  // namespace tpe::detail
+// An event that names no pool belongs to that of its worker, or of its task's latest Call.
+namespace event {
+
+// clang-format off
+struct Create      { const Pool* pool; int core; int maximum; bool core_times_out; QueueShape queue; };
+struct Call        { const Pool* pool; Operation operation; TaskNumber task; int priority; };
+struct Return      { const Pool* pool; Operation operation; bool result; };
+struct Reject      { TaskNumber task; RejectReason reason; };
+struct Reserve     { const Pool* pool; WorkerId worker; TaskNumber first_task; };
+struct Register    { WorkerId worker; };
+struct RollBack    { WorkerId worker; bool had_no_thread; };
+struct Enqueue     { TaskNumber task; };
+struct HandOff     { WorkerId worker; TaskNumber task; };
+struct Dequeue     { WorkerId worker; TaskNumber task; };
+struct Withdraw    { TaskNumber task; };
+struct Drain       { TaskNumber task; };
+struct Drop        { TaskNumber task; };
+struct Start       { WorkerId worker; TaskNumber task; };
+struct Interrupt   { WorkerId worker; };
+struct Finish      { WorkerId worker; bool threw; };
+struct TimeOut     { WorkerId worker; };
+struct Retire      { WorkerId worker; };
+struct Deregister  { WorkerId worker; };
+struct GiveBack    { WorkerId worker; };
+struct Reconfigure { const Pool* pool; int core; int maximum; bool core_times_out; };
+struct Advance     { const Pool* pool; RunState state; };
+struct Tidy        { const Pool* pool; };
+struct Terminate   { const Pool* pool; };
+// clang-format on
+
+using Any = std::variant<Create, Call, Return, Reject, Reserve, Register, RollBack, Enqueue, HandOff, Dequeue, Withdraw,
+                         Drain, Drop, Start, Interrupt, Finish, TimeOut, Retire, Deregister, GiveBack, Reconfigure,
+                         Advance, Tidy, Terminate>;
+
+}  // namespace event
+}  // namespace TPE_NAMESPACE::detail

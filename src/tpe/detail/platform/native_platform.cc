@@ -3,27 +3,16 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <memory>
-#include <system_error>
+#include <thread>
 
-namespace tpe::detail::platform {
+#include "tpe/detail/platform/native_cpu_quota.h"
+
+namespace TPE_NAMESPACE::detail::platform {
 namespace {
 
 using namespace std::chrono_literals;
 
 constexpr int yields_before_sleeping = 16;
-
-struct ThreadStart {
-  std::function<void()> body;
-  std::string name;
-};
-
-void* run_thread(void* argument) {
-  const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart*>(argument));
-  pthread_setname_np(pthread_self(), start->name.c_str());
-  start->body();
-  return nullptr;
-}
 
 }  // namespace
 
@@ -38,6 +27,7 @@ void Mutex::lock_contended() {
 
 // Sleeping at last lets a holder of lower priority run, and spares the CPU during a long purge.
 void BriefMutex::lock_contended() {
+  const Uncancellable uncancellable;
   for (int attempt = 0; is_locked_.load() || !try_lock(); ++attempt) {
     attempt < yields_before_sleeping ? std::this_thread::yield() : std::this_thread::sleep_for(50us);
   }
@@ -50,6 +40,11 @@ Deadline::Deadline(Duration timeout) {
 }
 
 void Parker::park(Deadline& deadline) {
+  const Uncancellable uncancellable;
+  park_cancellably(deadline);
+}
+
+void Parker::park_cancellably(Deadline& deadline) {
   std::unique_lock lock(mutex_);
   if (!unparked_) unparked_.emplace();
   const auto has_permit = [this] { return permit_; };
@@ -69,35 +64,6 @@ void Parker::unpark() {
   unparked_->notify_one();
 }
 
-Thread::~Thread() {
-  if (standard_.joinable()) standard_.detach();
-  if (has_posix_) pthread_detach(posix_);
-}
-
-Thread Thread::start(std::function<void()> body, std::string name, std::size_t stack_size) {
-  auto start = std::make_unique<ThreadStart>(ThreadStart{std::move(body), std::move(name)});
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  int error = stack_size == 0 ? 0 : pthread_attr_setstacksize(&attributes, stack_size);
-  pthread_t handle{};
-  if (error == 0) error = pthread_create(&handle, &attributes, run_thread, start.get());
-  pthread_attr_destroy(&attributes);
-  if (error != 0) {
-    const std::string stack = stack_size == 0 ? "" : " with stack_size " + std::to_string(stack_size);
-    throw std::system_error(error, std::generic_category(), "cannot start thread " + start->name + stack);
-  }
-  [[maybe_unused]] const ThreadStart* const owned_by_the_thread = start.release();
-  Thread thread;
-  thread.posix_ = handle;
-  thread.has_posix_ = true;
-  return thread;
-}
-
-void Thread::join() {
-  if (standard_.joinable()) standard_.join();
-  if (std::exchange(has_posix_, false)) pthread_join(posix_, nullptr);
-}
-
 constinit thread_local ThreadLocals this_threads_locals;
 
 // Each thread takes numbers in blocks, so that producers do not fight over one counter.
@@ -111,8 +77,9 @@ std::uint64_t unique_number() noexcept {
 
 int usable_cpu_count() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));  // more CPUs than a cpu_set_t holds
+  const bool fits_a_set = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  const int cpus = fits_a_set ? CPU_COUNT(&allowed) : static_cast<int>(std::thread::hardware_concurrency());
+  return std::max(1, std::min(cpus, cpus_allowed_by_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(cpus)));
 }
 
-}  // namespace tpe::detail::platform
+}  // namespace TPE_NAMESPACE::detail::platform

@@ -1,27 +1,21 @@
 // The real platform: the standard library and pthreads. Include platform.h instead of this.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <mutex>
 #include <optional>
-#include <string>
-#include <thread>
-#include <utility>
 
 #include "tpe/detail/platform/annotations.h"
-#include "tpe/detail/platform/event.h"
 #include "tpe/detail/platform/native_spin.h"
+#include "tpe/detail/platform/native_thread.h"
 #include "tpe/detail/platform/thread_locals.h"
 #include "tpe/duration.h"
 
-namespace tpe::detail::platform {
+namespace TPE_NAMESPACE::detail::platform {
 
 // Members that different threads write are kept this far apart. Two lines, because CPUs prefetch lines in pairs.
 inline constexpr std::size_t cache_line = 128;
@@ -69,6 +63,7 @@ class Deadline {
 
  private:
   friend class Parker;
+  friend class Thread;
   using Clock = std::chrono::steady_clock;
   static constexpr Clock::time_point never = Clock::time_point::max();
 
@@ -79,6 +74,7 @@ class Deadline {
 class Parker {
  public:
   void park(Deadline& deadline);
+  void park_cancellably(Deadline& deadline);  // pthread_cancel ends this one by unwinding
   void unpark();
 
  private:
@@ -87,44 +83,16 @@ class Parker {
   bool permit_ = false;
 };
 
-// Detaches if it is destroyed unjoined, which happens when a pool is destroyed by one of its own threads.
-class Thread {
- public:
-  Thread() = default;
-  explicit Thread(std::thread thread) noexcept : standard_(std::move(thread)) {}
-  Thread(Thread&& other) noexcept { swap(other); }
-  Thread& operator=(Thread&& other) noexcept {
-    Thread(std::move(other)).swap(*this);
-    return *this;
-  }
-  ~Thread();
-
-  // Throws std::system_error if the system refuses.
-  static Thread start(std::function<void()> body, std::string name, std::size_t stack_size);
-
-  [[nodiscard]] bool joinable() const noexcept { return standard_.joinable() || has_posix_; }
-  void join();
-
- private:
-  void swap(Thread& other) noexcept {
-    standard_.swap(other.standard_);
-    std::swap(posix_, other.posix_);
-    std::swap(has_posix_, other.has_posix_);
-  }
-
-  std::thread standard_;
-  pthread_t posix_{};       // std::thread cannot choose its stack size
-  bool has_posix_ = false;  // swapping an optional draws a false warning from g++ 12 under ASan
-};
-
 extern constinit thread_local ThreadLocals this_threads_locals;
 inline ThreadLocals& thread_locals() noexcept { return this_threads_locals; }
 
 // Never 0, and never the same twice in one process.
 std::uint64_t unique_number() noexcept;
 
+// The CPUs of this thread's affinity mask, or fewer if a control group's quota allows no more.
 int usable_cpu_count();
 
-inline void report(const Event& /*event*/) noexcept {}
+template <class Event>
+void report(const Event& /*event*/) noexcept {}
 
-}  // namespace tpe::detail::platform
+}  // namespace TPE_NAMESPACE::detail::platform

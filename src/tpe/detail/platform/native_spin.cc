@@ -4,7 +4,7 @@
 #include <thread>
 #include <utility>
 
-namespace tpe::detail::platform {
+namespace TPE_NAMESPACE::detail::platform {
 namespace {
 
 using namespace std::chrono_literals;
@@ -61,4 +61,4 @@ void Spin::note_success() const {
   if (is_keeping_the_core_) experience.spins_to_skip = experience.skips_after_next_failure = 0;
 }
 
-}  // namespace tpe::detail::platform
+}  // namespace TPE_NAMESPACE::detail::platform

@@ -3,7 +3,9 @@
 
 #include <chrono>
 
-namespace tpe::detail::platform {
+#include "tpe/detail/platform/namespace.h"
+
+namespace TPE_NAMESPACE::detail::platform {
 
 // Yields the core and returns true, unless yielding has lately proved dear on this thread. With cores to spare, a
 // yield returns at once. Without, it gives away a whole time slice, while a sleeper would be woken ahead of the rest.
@@ -31,4 +33,4 @@ void spin_briefly(Predicate ready) {
   spin.note_success();
 }
 
-}  // namespace tpe::detail::platform
+}  // namespace TPE_NAMESPACE::detail::platform

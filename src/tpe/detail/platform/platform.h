@@ -10,7 +10,7 @@
 
 #include "tpe/detail/platform/annotations.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 using platform::Atomic;
 using platform::BriefMutex;
@@ -31,4 +31,4 @@ class TPE_SCOPED_CAPABILITY Lock {
   AnyMutex& mutex_;
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -2,17 +2,21 @@
 
 #include <cstdint>
 
-namespace tpe::detail {
+#include "tpe/detail/platform/namespace.h"
+
+namespace TPE_NAMESPACE::detail {
 
 class Run;
-class Callout;
+class UserCode;
+struct Worker;
 
 // All that the library keeps for each thread. It has no destructor, so it is still valid while the thread's other
 // thread-locals, or the program's statics, are being destroyed.
 struct ThreadLocals {
-  Run* run = nullptr;           // the innermost task running here
-  Callout* callout = nullptr;   // the innermost user code that a pool is calling here
-  std::uint64_t worker_of = 0;  // the serial number of the pool that started this thread
+  Run* run = nullptr;             // the innermost task running here
+  UserCode* user_code = nullptr;  // the innermost hook or destructor that a pool is calling here
+  Worker* worker = nullptr;       // the worker that this thread runs, until the thread is about to end
+  std::uint64_t worker_of = 0;    // the serial number of the pool that started this thread
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -1,5 +1,5 @@
-// The ctl word: the run state and the worker count in one atomic, so that "the pool is still running, and I take a
-// place in it" is a single compare-and-swap, and so is "nobody is left, and I end it".
+// The ctl word: the run state and the worker count in one atomic, so that "the pool is still running, and I count one
+// more worker" is a single compare-and-swap, and so is "nobody is left, and I end it".
 //
 //   state       top bits   new tasks   queued tasks   entered
 //   running     111        accepted    run            at construction
@@ -8,8 +8,8 @@
 //   tidying     010        rejected                   at count 0, from stop, or from shutdown with an empty queue
 //   terminated  011        rejected                   once the terminated hook has ended
 //
-// Read as a signed integer, the word is ordered by state whatever the count. The count is of places, not threads: a
-// worker takes its place before its thread exists and gives it up before the thread ends.
+// Read as a signed integer, the word is ordered by state whatever the count. The count is not of threads: a worker is
+// counted before its thread exists, and no longer once it has decided to leave.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@
 #include "tpe/detail/platform/platform.h"
 #include "tpe/stats.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 class Ctl {
  public:
@@ -56,4 +56,4 @@ class AtomicCtl {
   Atomic<std::int32_t> word_{Ctl(RunState::running, 0).word()};
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

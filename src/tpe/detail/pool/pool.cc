@@ -1,6 +1,8 @@
-// The algorithm, in the order of a task's life: execute, add a worker, run it, get a task, exit, shut down, terminate.
-// ctl.h describes the states. The `report` lines tell the checks what has just committed, and a port can leave them
-// out.
+// The JDK's algorithm, in the order of a task's life: execute, add a worker, run it, get a task, exit, shut down and
+// terminate; then resizing, prestart and removal. ctl.h describes the states.
+//
+// A port can leave out three kinds of line. `report` and `Call` tell the checks what has just committed; `recovery_`
+// deals with failed starts; and `waiters_` wakes callers that the JDK does not have, except in awaitTermination.
 #include "tpe/detail/pool/pool.h"
 
 #include <algorithm>
@@ -8,59 +10,75 @@
 #include <utility>
 
 #include "tpe/detail/pool/call.h"
-#include "tpe/detail/pool/callout.h"
+#include "tpe/detail/task/errors.h"
+#include "tpe/detail/task/finally.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 namespace {
-
-using Holder = WorkerLock::Holder;
 
 constexpr std::nullopt_t accepted = std::nullopt;
 
 Refusal refuse(const Task& task, RejectReason reason, std::exception_ptr cause = nullptr) {
-  report({.effect = Effect::reject, .task = number_of(task), .value = static_cast<int>(reason)});
+  report(event::Reject{number_of(task), reason});
   return {reason, std::move(cause)};
 }
 
-void interrupt_if_idle(Worker& worker) {
-  if (!worker.lock.try_lock(Holder::interrupter)) return;
-  worker.interrupt();
-  worker.lock.unlock();
+// Returns the exception, if any. The tasks extracted before it are in `tasks` and must still be accounted for.
+template <class Event, class Extract>
+std::exception_ptr extract_and_report(std::vector<Task>& tasks, Extract extract) {
+  std::exception_ptr failure;
+  try {
+    extract();
+  } catch (...) {
+    failure = current_error();
+  }
+  for (const Task& task : tasks) report(Event{number_of(task)});
+  return failure;
 }
 
 }  // namespace
 
+Pool::Pool(Options options) : Pool(options, settings_from(options)) {}
+
+Pool::Pool(Options& options, const Settings& settings)
+    : queue_(required(std::move(options.queue.queue_), "queue")),
+      sizes_(settings.sizes),
+      keep_alive_(settings.keep_alive),
+      hooks_(*this, options),
+      threads_(*this, std::move(options.thread_factory)),
+      rejector_(std::move(options.rejection_policy)) {
+  report(
+      event::Create{this, settings.sizes.core, settings.sizes.maximum, settings.sizes.core_times_out, queue_->shape});
+}
+
 // ---- Execute ----
 
+// JDK: execute, and reject.
 void Pool::execute(Task& task) {
-  std::optional<Refusal> refusal = admit(task);
-  if (!refusal) return;
-  Rejection rejection(*this, *std::move(refusal));
-  (*count_rejection())(std::move(task), rejection);
+  if (std::optional<Refusal> refusal = admit(task)) rejector_.reject(*this, task, *std::move(refusal));
 }
 
+// JDK: execute, up to the call of the handler.
 std::optional<Refusal> Pool::admit(Task& task) {
-  if (!task) throw std::invalid_argument("tpe: the task is empty or has already run");
-  const Call call(task);
+  TaskAccess::require_runnable<std::invalid_argument>(task);
+  const Call call(*this, task);
   // Other callers may have left tasks for a worker that we reserved and then could not start.
-  Spawn failure;
-  try {
-    std::optional<Refusal> refusal = place(task, failure);
-    announce_orphans(failure);
-    return refusal;
-  } catch (...) {
-    announce_orphans(failure);
-    throw;
-  }
+  StartResult failure;
+  const Finally recover([&] {
+    if (!failure.failed()) return;
+    task ? recovery_.after_rejection(failure) : recovery_.after_start(failure, "a task is left to the other workers");
+  });
+  return try_to_accept(task, failure);
 }
 
-std::optional<Refusal> Pool::place(Task& task, Spawn& failure) {
+// JDK: the three steps of execute.
+inline std::optional<Refusal> Pool::try_to_accept(Task& task, StartResult& failure) {
   // 1. Below core, start a worker for it, even if others are idle.
   Ctl ctl = ctl_.load();
   if (ctl.count() < sizes_.load().core) {
-    const Spawn spawn = add_worker(task, Bound::core);
-    if (spawn.added()) return accepted;
-    if (spawn.failed()) failure = spawn;
+    const StartResult start = add_worker(task, Bound::core);
+    if (start.added()) return accepted;
+    if (start.failed()) failure = start;
     ctl = ctl_.load();
   }
 
@@ -68,20 +86,19 @@ std::optional<Refusal> Pool::place(Task& task, Spawn& failure) {
   const TaskId id = task.id();
   if (ctl.is_running() && queue_->offer(task)) return confirm_queued(id, task, failure);
 
-  // 3. Grow past core.
-  const Spawn spawn = add_worker(task, Bound::maximum);
-  if (spawn.added()) return accepted;
-
-  // 4. Reject it.
-  if (spawn.failed()) {
-    failure = spawn;
-    return refuse(task, RejectReason::no_thread, spawn.cause);
+  // 3. Grow past core, or else reject it.
+  const StartResult start = add_worker(task, Bound::maximum);
+  if (start.added()) return accepted;
+  if (start.failed()) {
+    failure = start;
+    return refuse(task, RejectReason::no_thread, start.cause);
   }
   return refuse(task, ctl_.load().is_running() ? RejectReason::saturated : RejectReason::shut_down);
 }
 
-// Between our read of ctl and the offer, the pool may have shut down or lost its last worker.
-std::optional<Refusal> Pool::confirm_queued(TaskId id, Task& task, Spawn& failure) {
+// JDK: the recheck in execute. Between our read of ctl and the offer, the pool may have shut down or lost its last
+// worker.
+inline std::optional<Refusal> Pool::confirm_queued(TaskId id, Task& task, StartResult& failure) {
   const Ctl ctl = ctl_.load();
   if (!ctl.is_running()) {
     task = withdraw(id);
@@ -89,40 +106,35 @@ std::optional<Refusal> Pool::confirm_queued(TaskId id, Task& task, Spawn& failur
   }
   if (ctl.count() != 0) return accepted;
 
-  const Spawn spawn = add_helper(Bound::maximum);
-  if (!spawn.failed()) return accepted;
-  failure = spawn;
+  const StartResult start = add_helper(Bound::maximum);
+  if (!start.failed()) return accepted;
+  failure = start;
   if (ctl_.load().count() == 0) task = withdraw(id);
-  if (task) return refuse(task, RejectReason::no_thread, spawn.cause);
+  if (task) return refuse(task, RejectReason::no_thread, start.cause);
   return accepted;
-}
-
-std::shared_ptr<const RejectionPolicy> Pool::count_rejection() {
-  const Lock lock(policy_lock_);
-  ++rejected_count_;
-  return rejection_policy_;
 }
 
 // ---- Add a worker ----
 
-// A helper is a worker with no first task.
-Pool::Spawn Pool::add_helper(Bound bound) {
-  const Call call(Operation::add_helper);
+// JDK: addWorker(null, ...). A helper is a worker with no first task.
+StartResult Pool::add_helper(Bound bound) {
+  const Call call(*this, Operation::add_helper);
   Task none;
   return add_worker(none, bound);
 }
 
-// Moves from `first_task` only if the worker is added.
-Pool::Spawn Pool::add_worker(Task& first_task, Bound bound) {
-  if (!reserve_place(first_task, bound)) return {Spawn::Result::refused};
+// JDK: addWorker. Moves from `first_task` only if the worker is added.
+StartResult Pool::add_worker(Task& first_task, Bound bound) {
+  if (!reserve_worker(first_task, bound)) return {StartResult::Kind::refused};
   const WorkerId id = platform::unique_number();
-  report({.effect = Effect::reserve, .worker = id, .task = number_of(first_task)});
-  Spawn spawn = start_worker(id, first_task);
-  if (!spawn.added()) roll_back(id, spawn);
-  return spawn;
+  report(event::Reserve{this, id, number_of(first_task)});
+  StartResult start = start_worker(id, first_task);
+  if (!start.added()) roll_back(id, start);
+  return start;
 }
 
-bool Pool::reserve_place(const Task& first_task, Bound bound) {
+// JDK: the retry loop of addWorker.
+bool Pool::reserve_worker(const Task& first_task, Bound bound) {
   for (;;) {
     const Ctl ctl = ctl_.load();
     if (!wants_worker(ctl, first_task)) return false;
@@ -137,70 +149,47 @@ bool Pool::wants_worker(Ctl ctl, const Task& first_task) const {
   return ctl.is_running() || (ctl.state() == RunState::shutdown && !first_task && !queue_->empty());
 }
 
-Pool::Spawn Pool::start_worker(WorkerId id, Task& first_task) {
-  std::shared_ptr<Worker> worker;
-  WorkerList entry;  // allocated now, so that registering cannot fail
-  Thread thread;
-  Spawn spawn{Spawn::Result::failed};
-  try {
-    worker = entry.emplace_back(std::make_shared<Worker>(id));
-    thread = start_thread(worker);
-  } catch (...) {
-    spawn.cause = std::current_exception();
+// JDK: the second half of addWorker. A C++ thread runs as soon as it is made, so it waits at a gate for its `start`.
+StartResult Pool::start_worker(WorkerId id, Task& first_task) {
+  const auto [worker, cause] = threads_.start(id);
+  if (!worker) return {StartResult::Kind::failed, cause};
+  if (!register_worker(*worker, first_task)) {
+    threads_.turn_away(*worker);
+    return {StartResult::Kind::refused};
   }
-  if (thread.joinable()) {
-    spawn.result = register_worker(entry, thread, first_task) ? Spawn::Result::added : Spawn::Result::refused;
-  }
-  // A factory that failed may have started the thread all the same.
-  if (worker) worker->decide_gate(spawn.added() ? Worker::Gate::open : Worker::Gate::turned_away);
-  if (thread.joinable()) thread.join();
-  return spawn;
+  threads_.let_in(*worker);
+  return {StartResult::Kind::added};
 }
 
-Thread Pool::start_thread(const std::shared_ptr<Worker>& worker) {
-  const std::shared_ptr<const ThreadFactory> factory = [this] {
-    const Lock lock(main_lock_);
-    return thread_factory_;
-  }();
-  const Callout callout(*this, Callout::Kind::hook);
-  return (*factory)([worker, serial = serial_] { worker_main(*worker, serial); });
-}
-
-bool Pool::register_worker(WorkerList& entry, Thread& thread, Task& first_task) {
-  const Lock lock(main_lock_);
-  // A shutdown since the reservation is no reason to turn back, even with a first task: other callers may have queued
-  // tasks because they saw this worker counted.
+// JDK: the check under mainLock in addWorker.
+bool Pool::register_worker(Worker& worker, Task& first_task) {
+  const Lock lock(workers_.main_lock);
+  // Unlike in the JDK, a shutdown since the reservation is no reason to turn back, even with a first task: other
+  // callers may have queued tasks because they saw this worker counted.
   if (ctl_.load().has_reached(RunState::stop)) return false;
-  Worker& worker = *entry.front();
-  report({.effect = Effect::register_, .worker = worker.id});
-  if (first_task) ++first_task_count_;
   worker.first_task = std::move(first_task);
-  worker.thread = std::move(thread);
-  worker.pool = shared_from_this();
-  worker.entry = entry.begin();
-  workers_.splice(workers_.end(), entry);
-  largest_pool_size_ = std::max(largest_pool_size_, workers_.size());
+  workers_.add(worker);
   return true;
 }
 
-void Pool::roll_back(WorkerId id, const Spawn& spawn) {
+// JDK: addWorkerFailed.
+void Pool::roll_back(WorkerId id, const StartResult& start) {
   ctl_.lower_count();
-  report({.effect = Effect::roll_back, .worker = id, .value = spawn.failed() ? 1 : 0});
-  queue_->room().notify_all();
+  report(event::RollBack{id, start.failed()});
+  waiters_.worker_left();
   try_terminate();  // our reservation may have been all that held it up
 }
 
 // ---- Run a worker ----
 
-void Pool::worker_main(Worker& worker, std::uint64_t pool_serial) {
-  platform::thread_locals().worker_of = pool_serial;
-  if (!worker.pass_gate()) return;
-  const std::shared_ptr<Pool> pool = std::move(worker.pool);
-  worker.lock.unlock();
-  pool->exit_worker(worker, pool->run_worker(worker));
+// JDK: runWorker.
+void Pool::run_worker(Worker& worker) {
+  worker.lock.unlock();  // from now on it can be interrupted
+  exit_worker(worker, run_tasks(worker));
 }
 
-Pool::Exit Pool::run_worker(Worker& worker) {
+// JDK: the loop of runWorker.
+Pool::Exit Pool::run_tasks(Worker& worker) {
   if (worker.first_task && !run_task(worker, worker.first_task)) return Exit::abrupt;
   try {
     while (Task task = get_task(worker)) {
@@ -208,61 +197,39 @@ Pool::Exit Pool::run_worker(Worker& worker) {
     }
     return Exit::retired;
   } catch (...) {  // from a TaskContainer
-    report_error(TaskId(), std::current_exception());
+    hooks_.report_error(TaskId(), current_error());
     return Exit::abrupt;
   }
 }
 
-// Returns false if the task or a hook threw.
+// JDK: the body of that loop. Returns false if the task or a hook threw.
 bool Pool::run_task(Worker& worker, Task& task) {
-  while (!worker.lock.try_lock(Holder::task)) {
-    const Lock wait_for_interrupter(main_lock_);  // which holds both locks, briefly
+  while (!worker.lock.try_lock(WorkerLock::Holder::task)) {
+    const Lock wait_for_interrupter(workers_.main_lock);  // which holds both locks, briefly
   }
-  settle_interrupt(worker);
+  clear_interrupt_unless_stopping(worker);
   bool succeeded = false;
-  {
-    const Run::Scope scope(worker.run);
-    report({.effect = Effect::start, .worker = worker.id, .task = number_of(task)});
-    succeeded = run_between_hooks(task);
-    task = Task();
-  }
-  worker.lock.count_task_and_unlock();
-  report({.effect = Effect::finish, .worker = worker.id, .value = succeeded ? 0 : 1});
-  announce_if_idle();
+  const Finally finish([&] {
+    worker.lock.count_task_and_unlock();
+    report(event::Finish{worker.id, !succeeded});
+    waiters_.task_finished();
+  });
+  const Run::Scope scope(worker.run);
+  report(event::Start{worker.id, number_of(task)});
+  succeeded = hooks_.run(task);
   return succeeded;
 }
 
-// A task starts interrupted only at stop. Clearing comes first, because it may wipe out shutdown_now's interrupt; but
+// JDK: the test before beforeExecute. Clearing comes first, because it may wipe out shutdown_now's interrupt; but
 // shutdown_now raises the state before it interrupts, so the read that follows sees it.
-void Pool::settle_interrupt(Worker& worker) {
+void Pool::clear_interrupt_unless_stopping(Worker& worker) {
   worker.run.forget_interrupts();
   if (ctl_.load().has_reached(RunState::stop)) worker.run.raise_flag();
 }
 
-bool Pool::run_between_hooks(Task& task) {
-  const auto failure_of = [](auto step) -> std::exception_ptr {
-    try {
-      step();
-      return nullptr;
-    } catch (...) {
-      return std::current_exception();
-    }
-  };
-  std::exception_ptr failure;
-  std::exception_ptr after_failure;
-  if (before_execute_) failure = failure_of([&] { before_execute_(task); });
-  if (!failure) {
-    failure = failure_of([&] { TaskAccess::closure(task).consume(); });
-    if (after_execute_) after_failure = failure_of([&] { after_execute_(task, failure); });
-  }
-  if (failure) report_error(task.id(), failure);
-  if (after_failure) report_error(task.id(), after_failure);
-  return !failure && !after_failure;
-}
-
 // ---- Get a task ----
 
-// Returns an empty task once the worker has given up its place.
+// JDK: getTask. Returns an empty task once the worker is no longer counted.
 Task Pool::get_task(Worker& worker) {
   bool timed_out = false;
   for (;;) {
@@ -284,9 +251,9 @@ Task Pool::get_task(Worker& worker) {
 
     if (Task task = queue_->take(worker.id, worker.run, may_time_out ? keep_alive_.load() : forever)) return task;
     timed_out = !worker.run.is_interrupted();
-    if (timed_out) report({.effect = Effect::time_out, .worker = worker.id});
+    if (timed_out) report(event::TimeOut{worker.id});
   }
-  report({.effect = Effect::retire, .worker = worker.id});
+  report(event::Retire{worker.id});
   return {};
 }
 
@@ -296,28 +263,19 @@ bool Pool::is_out_of_work(Ctl ctl) const {
 
 // ---- Exit a worker ----
 
+// JDK: processWorkerExit.
 void Pool::exit_worker(Worker& worker, Exit exit) {
   if (exit == Exit::abrupt) {
     ctl_.lower_count();
-    report({.effect = Effect::retire, .worker = worker.id});
+    report(event::Retire{worker.id});
   }
-  Thread predecessor = deregister(worker);
-  changed_.notify_all();
+  workers_.remove(worker);
   try_terminate();
-  if (needs_replacement(exit)) announce_orphans(add_helper(Bound::maximum));
-  queue_->room().notify_all();
-  // No thread can join itself, so each joins the one that left before it, and close joins the last.
-  if (predecessor.joinable()) predecessor.join();
+  if (needs_replacement(exit)) recovery_.after_start(add_helper(Bound::maximum), "a worker was not replaced");
+  waiters_.worker_left();
 }
 
-Thread Pool::deregister(Worker& worker) {
-  const Lock lock(main_lock_);
-  completed_by_retired_ += worker.lock.completed_tasks();
-  workers_.erase(worker.entry);
-  report({.effect = Effect::deregister, .worker = worker.id});
-  return std::exchange(last_retired_, std::move(worker.thread));
-}
-
+// JDK: the end of processWorkerExit.
 bool Pool::needs_replacement(Exit exit) const {
   const Ctl ctl = ctl_.load();
   if (ctl.has_reached(RunState::stop)) return false;
@@ -328,84 +286,173 @@ bool Pool::needs_replacement(Exit exit) const {
 
 // ---- Shut down ----
 
+// JDK: shutdown.
 void Pool::shutdown() {
-  const Call call(Operation::shutdown);
+  const Call call(*this, Operation::shutdown);
   {
-    const Lock lock(main_lock_);
+    const Lock lock(workers_.main_lock);
     advance_to(RunState::shutdown);
-    interrupt_idle_workers();
+    workers_.interrupt_idle();
   }
-  queue_->room().notify_all();
-  rescue_orphans();
+  waiters_.state_or_sizes_changed();
+  recovery_.serve_unserved_tasks();
   try_terminate();
 }
 
+// JDK: shutdownNow, and drainQueue.
 std::vector<Task> Pool::shutdown_now() {
-  const Call call(Operation::shutdown_now);
-  WorkerList interrupted;
+  const Call call(*this, Operation::shutdown_now);
   std::vector<Task> unrun;
   std::exception_ptr drain_failure;
   {
-    const Lock lock(main_lock_);
-    interrupted = workers_;
+    const Lock lock(workers_.main_lock);
     advance_to(RunState::stop);
-    for (const auto& worker : workers_) worker->interrupt();
-    drain_failure = drain_into(unrun);
+    workers_.interrupt_all();
+    drain_failure = extract_and_report<event::Drain>(unrun, [&] { queue_->drain(unrun); });
   }
-  for (const auto& worker : interrupted) worker->run.request_stop();
-  if (drain_failure) report_error(TaskId(), drain_failure);
-  queue_->room().notify_all();
-  announce_if_idle();
+  workers_.stop_all_tokens();
+  waiters_.state_or_sizes_changed();
+  if (drain_failure) recovery_.after_failed_drain(drain_failure, unrun);
+  waiters_.handed_over(unrun.size());
   try_terminate();
   return unrun;
 }
 
+// JDK: advanceRunState.
 void Pool::advance_to(RunState state) {
   for (;;) {
     const Ctl ctl = ctl_.load();
     if (ctl.has_reached(state)) return;
     if (ctl_.swap_if_still(ctl, Ctl(state, ctl.count()))) break;
   }
-  report({.effect = Effect::advance, .value = static_cast<int>(state)});
-}
-
-void Pool::interrupt_idle_workers() {
-  for (const auto& worker : workers_) interrupt_if_idle(*worker);
-}
-
-// Trying one is enough. If it is busy, it will look at the state by itself; either way it exits and passes this on.
-void Pool::interrupt_one_idle_worker() {
-  const Lock lock(main_lock_);
-  if (!workers_.empty()) interrupt_if_idle(*workers_.front());
+  report(event::Advance{this, state});
 }
 
 // ---- Terminate ----
 
-// Called after everything that can make termination possible: a shutdown, a lowered count, a task taken back.
+// JDK: tryTerminate. Called after everything that can make termination possible: a shutdown, a lowered count, a task
+// taken back.
 void Pool::try_terminate() {
   for (;;) {
     const Ctl ctl = ctl_.load();
     if (ctl.has_reached(RunState::tidying) || !is_out_of_work(ctl)) return;
     if (ctl.count() != 0) {
-      interrupt_one_idle_worker();
+      // One is enough. If it is busy, it will look at the state by itself; either way it exits and passes this on.
+      workers_.interrupt_one_if_idle();
       return;
     }
     if (ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0))) break;
   }
-  report({.effect = Effect::tidy});
-  terminate();
-}
-
-void Pool::terminate() {
-  try {
-    const Callout callout(*this, Callout::Kind::hook);
-    if (terminated_) terminated_();
-  } catch (...) {
-    report_error(TaskId(), std::current_exception());
-  }
+  report(event::Tidy{this});
+  hooks_.terminated();
   ctl_.store(Ctl(RunState::terminated, 0));
-  report({.effect = Effect::terminate});
-  changed_.notify_all();
+  report(event::Terminate{this});
+  waiters_.pool_terminated();
 }
 
-}  // namespace tpe::detail
+// ---- Resize and prestart ----
+
+// JDK: setCorePoolSize, setMaximumPoolSize, setKeepAliveTime and allowCoreThreadTimeOut.
+void Pool::reconfigure(const std::function<void(Settings&)>& change) {
+  int core_growth = 0;
+  {
+    const Lock lock(workers_.main_lock);
+    const Settings before = settings();
+    Settings after = before;
+    change(after);
+    validate(after);
+    keep_alive_.store(after.keep_alive);
+    sizes_.store(after.sizes);
+    report(event::Reconfigure{this, after.sizes.core, after.sizes.maximum, after.sizes.core_times_out});
+    if (lets_workers_go(before, after)) workers_.interrupt_idle();  // only then, since it restarts their keep-alive
+    core_growth = after.sizes.core - before.sizes.core;
+  }
+  if (core_growth > 0) start_workers_for_queued_tasks(core_growth);
+  waiters_.state_or_sizes_changed();
+}
+
+// JDK: the end of setCorePoolSize.
+void Pool::start_workers_for_queued_tasks(int at_most) {
+  std::size_t wanted = std::min(static_cast<std::size_t>(at_most), queue_->size());
+  while (wanted-- > 0 && !queue_->empty() && prestart_core_thread()) {
+  }
+}
+
+// JDK: prestartCoreThread.
+bool Pool::prestart_core_thread() {
+  const StartResult start = add_helper(Bound::core);
+  recovery_.after_start(start, "the pool stays below its core size");
+  return start.added();
+}
+
+// ---- Remove ----
+
+// JDK: the tryTerminate in remove and purge. A removal may empty the queue of a pool that is shutting down, behind the
+// back of a worker that has just seen it occupied.
+void Pool::on_tasks_removed() {
+  waiters_.tasks_left_queue();
+  try_terminate();
+}
+
+// JDK: remove.
+bool Pool::remove(TaskId id) { return drop(queue_->extract(id)); }
+
+// Destroys a task that has just been taken from the queue. Returns false if it is empty.
+bool Pool::drop(Task task) {
+  if (!task) return false;
+  report(event::Drop{number_of(task)});
+  on_tasks_removed();
+  waiters_.destroy_removed({&task, 1});
+  return true;
+}
+
+// JDK: purge.
+void Pool::purge(TaskFilter matches) {
+  std::vector<Task> tasks;
+  const std::exception_ptr failure =
+      extract_and_report<event::Drop>(tasks, [&] { queue_->extract_if(matches, tasks); });
+  on_tasks_removed();
+  waiters_.destroy_removed(tasks);
+  if (failure) std::rethrow_exception(failure);
+}
+
+// JDK: remove, as execute calls it. Returns an empty task if it is no longer there to take.
+Task Pool::withdraw(TaskId id) {
+  Task task;
+  try {
+    task = queue_->extract(id);
+  } catch (...) {  // from a TaskContainer. The task is still queued, so its execute must not throw.
+    hooks_.report_error(id, current_error());
+  }
+  if (!task) return task;
+  report(event::Withdraw{number_of(task)});
+  on_tasks_removed();
+  waiters_.handed_over(1);
+  return task;
+}
+
+// JDK: getQueue().poll(), which does not try to terminate, and so can hang a shutdown.
+Task Pool::take_next() {
+  Task task = queue_->extract_next();
+  if (!task) return task;
+  report(event::Drop{number_of(task)});
+  on_tasks_removed();
+  waiters_.handed_over(1);
+  return task;
+}
+
+// ---- Figures ----
+
+// JDK: getPoolSize and the other getters.
+Stats Pool::stats() const {
+  Stats stats;
+  workers_.fill_in(stats);
+  counts_.fill_in(stats);
+  stats.queue_size = queue_->size();
+  stats.rejected_count = rejector_.count();
+  stats.run_state = ctl_.load().state();
+  if (stats.run_state >= RunState::tidying) stats.pool_size = stats.active_count = 0;  // the last may still be listed
+  return stats;
+}
+
+}  // namespace TPE_NAMESPACE::detail

@@ -6,7 +6,7 @@
 
 #include "tpe/options.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 void validate(const Settings& settings) {
   using std::to_string;
@@ -23,13 +23,19 @@ void validate(const Settings& settings) {
   if (keep_alive == 0 && core_times_out) refuse("allow_core_thread_timeout needs a keep_alive above 0 ns");
 }
 
+bool lets_workers_go(const Settings& before, const Settings& after) {
+  return after.sizes.kept_when_idle() < before.sizes.kept_when_idle() || after.sizes.maximum < before.sizes.maximum ||
+         after.keep_alive < before.keep_alive;
+}
+
 Settings settings_from(const Options& options) {
-  const int core = options.core_pool_size.value_or(
-      std::min(platform::usable_cpu_count(), options.maximum_pool_size.value_or(unlimited)));
+  const int core = options.core_pool_size
+                       ? *options.core_pool_size
+                       : std::min(platform::usable_cpu_count(), options.maximum_pool_size.value_or(unlimited));
   const int maximum = options.maximum_pool_size.value_or(std::max(core, 1));
   const Settings settings{{core, maximum, options.allow_core_thread_timeout}, options.keep_alive};
   validate(settings);
   return settings;
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

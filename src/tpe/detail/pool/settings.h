@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <stdexcept>
+#include <string>
 
 #include "tpe/detail/platform/platform.h"
 #include "tpe/duration.h"
 
-namespace tpe {
+namespace TPE_NAMESPACE {
 
 struct Options;
 
@@ -47,9 +49,18 @@ struct Settings {
   Duration keep_alive;
 };
 
-// Both throw std::invalid_argument, naming the option and its value.
+// Whether the change might send an idle worker away sooner.
+bool lets_workers_go(const Settings& before, const Settings& after);
+
+// These throw std::invalid_argument, naming the option and its value.
 void validate(const Settings& settings);
 Settings settings_from(const Options& options);
 
+template <class T>
+T required(T value, const char* option) {
+  if (!value) throw std::invalid_argument(std::string("tpe: ") + option + " must not be empty");
+  return value;
+}
+
 }  // namespace detail
-}  // namespace tpe
+}  // namespace TPE_NAMESPACE

@@ -2,16 +2,16 @@
 
 #include <cstdint>
 #include <list>
+#include <map>
 #include <memory>
 
+#include "tpe/detail/platform/event.h"
 #include "tpe/detail/platform/platform.h"
+#include "tpe/detail/pool/gate.h"
 #include "tpe/detail/task/run.h"
 #include "tpe/task.h"
-#include "tpe/thread.h"
 
-namespace tpe::detail {
-
-class Pool;
+namespace TPE_NAMESPACE::detail {
 
 // Tells idle workers from busy ones. It is not a mutex because it must not be reentrant: a task that calls shutdown
 // must find its own worker busy. The same word counts completed tasks, so that no observer sees a task counted and
@@ -26,6 +26,7 @@ class WorkerLock {
   }
 
   void unlock() { word_.store(with(word_.load(), Holder::nobody)); }
+  void reset() { word_.store(0); }
   void count_task_and_unlock() { word_.store(with(word_.load() + one_task, Holder::nobody)); }
 
   [[nodiscard]] bool is_held_by_task() const { return holder_in(word_.load()) == Holder::task; }
@@ -43,43 +44,37 @@ class WorkerLock {
 };
 
 struct Worker;
-using WorkerList = std::list<std::shared_ptr<Worker>>;
+using WorkerMap = std::map<WorkerId, Worker*>;
 
-struct alignas(platform::cache_line) Worker {
-  enum class Gate { closed, open, turned_away };
+struct ThreadHandle {
+  platform::Thread thread;
+  bool is_slow_to_end = false;  // a start has waited for it in vain
+};
 
-  explicit Worker(WorkerId worker_id) : id(worker_id) {}
+// JDK: Worker.
+struct alignas(platform::cache_line) Worker : std::enable_shared_from_this<Worker> {
+  // Its entry is made here, so that neither registering nor leaving needs memory.
+  explicit Worker(WorkerId worker_id) : id(worker_id), entry(WorkerMap{{id, this}}.extract(id)) {}
 
-  // The new thread waits here until the pool has decided whether to keep it.
-  bool pass_gate() {
-    Deadline never(forever);
-    Gate decision = Gate::closed;
-    while ((decision = gate.load()) == Gate::closed) run.parker().park(never);
-    return decision == Gate::open;
-  }
-
-  void decide_gate(Gate decision) {
-    gate.store(decision);
-    run.parker().unpark();
-  }
+  [[nodiscard]] bool is_registered() const { return entry.empty(); }
 
   // Runs no user code. For a running task, the caller also owes a request_stop once it holds no lock.
   void interrupt() {
     run.raise_flag();
-    report({.effect = Effect::interrupt, .worker = id});
+    report(event::Interrupt{id});
     run.parker().unpark();
   }
 
-  const WorkerId id;
+  WorkerId id;
   WorkerLock lock;
   Run run{nullptr};
-  Atomic<Gate> gate{Gate::closed};
 
-  // Set at registration, before the gate opens; the worker's own from then on.
+  // The starter's until the gate opens, and the worker's own from then on.
   std::shared_ptr<Pool> pool;
   Task first_task;
-  Thread thread;
-  WorkerList::iterator entry;
+  WorkerMap::node_type entry;      // in the WorkerSet while it is registered
+  std::list<ThreadHandle> thread;  // one, as a node that can be handed in
+  std::shared_ptr<Gate> gate;
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -1,11 +1,13 @@
 #include "tpe/detail/queue/buffered_queue.h"
 
-namespace tpe::detail {
+#include "tpe/detail/task/finally.h"
+
+namespace TPE_NAMESPACE::detail {
 
 bool BufferedQueue::offer(Task& task) {
-  const std::uint64_t number = number_of(task);
+  const TaskNumber number = number_of(task);
   if (!push(task)) return false;
-  report({.effect = Effect::enqueue, .task = number});
+  report(event::Enqueue{number});
   ensure_scout();
   return true;
 }
@@ -16,34 +18,31 @@ Task BufferedQueue::take(WorkerId worker, Run& run, Duration timeout) {
     Deadline deadline(timeout);
     task = wait_for_task(worker, run, deadline);
   }
-  if (task) room().notify_all();
+  if (task) room().notify();
   return task;
 }
 
 Task BufferedQueue::pop_for(WorkerId worker) {
   Task task = pop();
-  if (task) report({.effect = Effect::dequeue, .worker = worker, .task = number_of(task)});
+  if (task) report(event::Dequeue{worker, number_of(task)});
   return task;
 }
 
 Task BufferedQueue::wait_for_task(WorkerId worker, Run& run, Deadline& deadline) {
+  bool is_scout = try_claim_scout();
   // A scout stands down however it leaves, even by an exception from the user's container.
-  struct Duty {
-    BufferedQueue& queue;
-    bool is_scout;
-    ~Duty() {
-      if (!is_scout) return;
-      queue.has_scout_.store(false);
-      if (!queue.empty()) queue.ensure_scout();
-    }
-  } duty{*this, try_claim_scout()};
+  const Finally stand_down([&] {
+    if (!is_scout) return;
+    has_scout_.store(false);
+    if (!empty()) ensure_scout();
+  });
 
-  if (duty.is_scout) platform::spin_briefly([&] { return !empty() || run.is_interrupted() || deadline.has_passed(); });
+  if (is_scout) platform::spin_briefly([&] { return !empty() || run.is_interrupted() || deadline.has_passed(); });
   for (;;) {
     Task task = pop_for(worker);
     if (task || run.is_interrupted() || deadline.has_passed()) return task;
     release_spare_memory();
-    duty.is_scout = sleep(run, deadline, duty.is_scout);
+    is_scout = sleep(run, deadline, is_scout);
   }
 }
 
@@ -85,4 +84,4 @@ void BufferedQueue::remove_sleeper(Sleeper& sleeper) {
   if (sleepers_.newest() == nullptr) has_sleepers_.store(false);
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

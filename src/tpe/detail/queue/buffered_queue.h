@@ -3,7 +3,7 @@
 #include "tpe/detail/queue/work_queue.h"
 #include "tpe/detail/sync/waiter_list.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 // How workers wait on any queue that stores tasks.
 //
@@ -13,6 +13,8 @@ namespace tpe::detail {
 // take what it sees there, wake a successor. So a task never waits beside a sleeping worker unless a scout is coming.
 class BufferedQueue : public WorkQueue {
  public:
+  using WorkQueue::WorkQueue;
+
   bool offer(Task& task) final;
   Task take(WorkerId worker, Run& run, Duration timeout) final;
   Task extract_next() final { return pop(); }
@@ -47,4 +49,4 @@ class BufferedQueue : public WorkQueue {
   WaiterList<Sleeper> sleepers_ TPE_GUARDED_BY(sleepers_lock_);
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 bool SortedContainer::try_push(Task& task) {
-  if (tasks_.size() >= capacity_) return false;
-  if (order_ == Order::newest_first) {
+  if (tasks_.size() >= shape_.capacity) return false;
+  if (shape_.order == QueueShape::Order::lifo) {
     tasks_.emplace_hint(tasks_.begin(), 0, std::move(task));
   } else {
     const int priority = task.priority().value;
@@ -38,4 +38,4 @@ Task UserContainer::extract(TaskId id) {
   return found.empty() ? Task() : std::move(found.front());
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

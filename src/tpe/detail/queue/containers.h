@@ -10,7 +10,7 @@
 #include "tpe/detail/queue/work_queue.h"
 #include "tpe/queue.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 // The members mean what WorkQueue's and TaskContainer's do.
 class Container {
@@ -26,9 +26,8 @@ class Container {
 // A tree rather than a heap: it keeps equals in order, drains in linear time and frees as it empties.
 class SortedContainer final : public Container {
  public:
-  enum class Order { priority, newest_first };
-
-  SortedContainer(Order order, std::size_t capacity) : order_(order), capacity_(capacity) {}
+  // The order is `priority` or `lifo`.
+  explicit SortedContainer(QueueShape shape) : shape_(shape) {}
 
   bool try_push(Task& task) override;
   Task pop() override;
@@ -37,8 +36,7 @@ class SortedContainer final : public Container {
   [[nodiscard]] std::size_t size() const override { return tasks_.size(); }
 
  private:
-  const Order order_;
-  const std::size_t capacity_;
+  const QueueShape shape_;
   std::multimap<int, Task, std::greater<>> tasks_;
 };
 
@@ -56,4 +54,4 @@ class UserContainer final : public Container {
   std::unique_ptr<TaskContainer> tasks_;
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

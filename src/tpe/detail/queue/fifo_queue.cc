@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 Task& FifoQueue::Cursor::advance() noexcept {
   if (index == platform::segment_slots) *this = {segment->next.get(), 0};
@@ -57,6 +57,10 @@ Task FifoQueue::pop() {
     pushed_as_last_read_ = pushed_.load();
     if (popped == pushed_as_last_read_) return {};
   }
+  return pop_head(popped);
+}
+
+inline Task FifoQueue::pop_head(std::uint64_t popped) {
   if (head_index_ == platform::segment_slots) leave_segment();
   popped_.store(popped + 1);
   return std::move(first_->slots[head_index_++]);
@@ -112,12 +116,26 @@ void FifoQueue::close_gaps(std::size_t old_size) {
   popped_.fetch_add(old_size - kept);
 }
 
+// Moves the task to the head and those before it back by one, so the cost is its distance from the head.
 Task FifoQueue::extract(TaskId id) {
-  Task found;
-  sweep([&](Task& task) {
-    if (task.id() == id) found = std::move(task);
-  });
-  return found;
+  const Lock lock(head_lock_);
+  const std::optional<std::size_t> position = position_of(id);
+  if (!position) return {};
+  Cursor cursor{first_.get(), head_index_};
+  Task& head = cursor.advance();
+  for (std::size_t i = 0; i < *position; ++i) std::swap(head, cursor.advance());
+  return pop_head(popped_.load());
+}
+
+std::optional<std::size_t> FifoQueue::position_of(TaskId id) {
+  pushed_as_last_read_ = pushed_.load();
+  const std::size_t size = pushed_as_last_read_ - popped_.load();
+  if (size == 0) return std::nullopt;  // the tail may be setting `first_`
+  Cursor cursor{first_.get(), head_index_};
+  for (std::size_t position = 0; position < size; ++position) {
+    if (cursor.advance().id() == id) return position;
+  }
+  return std::nullopt;
 }
 
 void FifoQueue::extract_if(TaskFilter matches, std::vector<Task>& out) {
@@ -156,4 +174,4 @@ void FifoQueue::free_chain(std::unique_ptr<Segment> segment) noexcept {
   while (segment) segment = std::move(segment->next);
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -2,17 +2,18 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 
 #include "tpe/detail/queue/buffered_queue.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 // A chain of fixed-size segments with a lock at each end, so that producers and workers never wait for each other.
 // The ends talk only through two counters that never fall; their difference is the size. Each end remembers the
 // other's counter and reads it again only when the queue seems full or empty, which keeps the cache lines still.
 class FifoQueue final : public BufferedQueue {
  public:
-  explicit FifoQueue(std::size_t capacity) : capacity_(capacity) {}
+  explicit FifoQueue(std::size_t capacity) : BufferedQueue({QueueShape::Order::fifo, capacity}), capacity_(capacity) {}
   ~FifoQueue() override;
 
   Task extract(TaskId id) override;
@@ -43,6 +44,8 @@ class FifoQueue final : public BufferedQueue {
 
   void append_segment() TPE_REQUIRES(tail_lock_);
   void leave_segment() TPE_REQUIRES(head_lock_);
+  Task pop_head(std::uint64_t popped) TPE_REQUIRES(head_lock_);
+  std::optional<std::size_t> position_of(TaskId id) TPE_REQUIRES(head_lock_);
   std::unique_ptr<Segment> take_spare() TPE_EXCLUDES(spares_lock_);
   template <class Visit>
   void sweep(Visit visit);
@@ -71,4 +74,4 @@ class FifoQueue final : public BufferedQueue {
   int spare_count_ TPE_GUARDED_BY(spares_lock_) = 0;
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -4,9 +4,10 @@
 #include <string>
 #include <utility>
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
-LockedQueue::LockedQueue(std::unique_ptr<Container> tasks) : tasks_(std::move(tasks)) {
+LockedQueue::LockedQueue(QueueShape queue_shape, std::unique_ptr<Container> tasks)
+    : BufferedQueue(queue_shape), tasks_(std::move(tasks)) {
   if (const std::size_t size = tasks_->size(); size != 0) {
     throw std::invalid_argument("tpe: custom_queue needs an empty container, not one of size " + std::to_string(size));
   }
@@ -64,4 +65,4 @@ std::uint64_t LockedQueue::accepted_count() const {
   return accepted_count_;
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

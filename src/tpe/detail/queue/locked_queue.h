@@ -5,13 +5,13 @@
 #include "tpe/detail/queue/buffered_queue.h"
 #include "tpe/detail/queue/containers.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 // Any container behind one lock.
 class LockedQueue final : public BufferedQueue {
  public:
   // Throws std::invalid_argument if the container already holds tasks: no worker would have been started for them.
-  explicit LockedQueue(std::unique_ptr<Container> tasks);
+  LockedQueue(QueueShape queue_shape, std::unique_ptr<Container> tasks);
 
   Task extract(TaskId id) override;
   void extract_if(TaskFilter matches, std::vector<Task>& out) override;
@@ -33,4 +33,4 @@ class LockedQueue final : public BufferedQueue {
   Atomic<std::size_t> size_{0};  // our own count, so that reading it takes no lock and calls no user code
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 // Serves the newest taker, so that the surplus ones are left to reach their keep-alive.
 bool SynchronousQueue::offer(Task& task) {
@@ -12,7 +12,7 @@ bool SynchronousQueue::offer(Task& task) {
   takers_.remove(*taker);
   taker->task = std::move(task);
   ++accepted_count_;
-  report({.effect = Effect::hand_off, .worker = taker->worker, .task = number_of(taker->task)});
+  report(event::HandOff{taker->worker, number_of(taker->task)});
   taker->served.store(true);
   taker->run.parker().unpark();
   return true;
@@ -23,7 +23,7 @@ Task SynchronousQueue::take(WorkerId worker, Run& run, Duration timeout) {
   Taker self{worker, run};
   // Enlisted before any spin, or an offer made meanwhile would start a thread for nothing.
   const bool is_alone = enlist(self);
-  room().notify_all();
+  room().notify();
   const auto is_over = [&] { return self.served.load() || run.is_interrupted() || deadline.has_passed(); };
   if (is_alone) platform::spin_briefly(is_over);
   while (!is_over()) run.parker().park(deadline);
@@ -46,4 +46,4 @@ std::uint64_t SynchronousQueue::accepted_count() const {
   return accepted_count_;
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

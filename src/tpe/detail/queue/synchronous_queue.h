@@ -3,11 +3,13 @@
 #include "tpe/detail/queue/work_queue.h"
 #include "tpe/detail/sync/waiter_list.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 // Stores nothing: an offer succeeds only by handing the task to a worker that is waiting.
 class SynchronousQueue final : public WorkQueue {
  public:
+  SynchronousQueue() : WorkQueue({QueueShape::Order::fifo, 0}) {}
+
   bool offer(Task& task) override;
   Task take(WorkerId worker, Run& run, Duration timeout) override;
 
@@ -37,4 +39,4 @@ class SynchronousQueue final : public WorkQueue {
   std::uint64_t accepted_count_ TPE_GUARDED_BY(mutex_) = 0;
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -4,20 +4,25 @@
 #include <cstdint>
 #include <vector>
 
+#include "tpe/detail/platform/event.h"
 #include "tpe/detail/platform/platform.h"
 #include "tpe/detail/sync/signal.h"
 #include "tpe/detail/task/run.h"
 #include "tpe/task.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
-inline std::uint64_t number_of(const Task& task) noexcept { return TaskAccess::number(task.id()); }
+inline TaskNumber number_of(const Task& task) noexcept { return TaskAccess::number(task.id()); }
 
 using TaskFilter = bool (*)(const Task&);
 
 // What the pool needs of a queue. No member destroys a task, since that would run user code under the queue's lock.
 class WorkQueue {
  public:
+  // A custom container may refuse one task and take another, so its blocked callers cannot take turns.
+  explicit WorkQueue(QueueShape queue_shape)
+      : shape(queue_shape),
+        room_(shape.order == QueueShape::Order::custom ? Signal::Wakes::all : Signal::Wakes::in_turn) {}
   virtual ~WorkQueue() = default;
 
   // Never waits. Moves from the task only on success.
@@ -43,8 +48,10 @@ class WorkQueue {
   // Notified whenever a task that was refused might now be accepted.
   Signal& room() noexcept { return room_; }
 
+  const QueueShape shape;
+
  private:
   Signal room_;
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -5,8 +5,9 @@
 #include "tpe/detail/task/run.h"
 #include "tpe/errors.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
+// A wait that ignores interrupts ignores pthread_cancel too.
 enum class OnInterrupt { throw_interrupted, keep_waiting };
 
 // Lets threads wait for a condition that others make true and then announce. A waiter listens before it tests the
@@ -14,6 +15,13 @@ enum class OnInterrupt { throw_interrupted, keep_waiting };
 // listening, an announcement costs one read.
 class Signal {
  public:
+  // Waiters that compete for one thing, such as a free slot, take turns: `notify` wakes only the one that has slept
+  // longest. Each waiter wakes the next as it leaves, since there may be more to have, or it may have had its turn and
+  // not used it. So they must all wait for the same thing.
+  enum class Wakes { all, in_turn };
+
+  explicit Signal(Wakes wakes = Wakes::all) : wakes_(wakes) {}
+
   // Returns whether `condition` was seen true before the deadline. It is tested with no lock held, and wins over
   // both a time-out and an interrupt.
   template <class Condition>
@@ -21,11 +29,11 @@ class Signal {
     if (condition()) return true;
     if (deadline.has_passed()) return false;
     Listener listener(*this);
-    Wake wake = Wake::notified;
+    Wake cause = Wake::notified;
     while (!condition()) {
-      if (wake == Wake::timed_out) return false;
-      if (wake == Wake::interrupted) throw Interrupted();
-      wake = listener.sleep(deadline, on_interrupt);
+      if (cause == Wake::timed_out) return false;
+      if (cause == Wake::interrupted) throw Interrupted();
+      cause = listener.sleep(deadline, on_interrupt);
     }
     return true;
   }
@@ -39,14 +47,20 @@ class Signal {
 
   [[nodiscard]] bool has_listeners() const { return has_listeners_.load(); }
 
+  void notify() {
+    if (has_listeners()) lock_and_wake(wakes_);
+  }
+
   void notify_all() {
-    if (has_listeners()) wake_listeners();
+    if (has_listeners()) lock_and_wake(Wakes::all);
   }
 
  private:
   enum class Wake { notified, interrupted, timed_out };
 
   struct Listener {
+    enum class State { testing, asleep, notified };
+
     explicit Listener(Signal& listened_to);
     ~Listener();
     Listener(const Listener&) = delete;
@@ -58,16 +72,18 @@ class Signal {
     Signal& signal;
     Run* const run = Run::current();
     Parker own_parker;
-    Atomic<bool> notified{false};
+    Atomic<State> state{State::testing};
     Listener* newer = nullptr;
     Listener* older = nullptr;
   };
 
-  void wake_listeners() TPE_EXCLUDES(mutex_);
+  void lock_and_wake(Wakes whom) TPE_EXCLUDES(mutex_);
+  void wake(Wakes whom) TPE_REQUIRES(mutex_);
 
+  const Wakes wakes_;
   Atomic<bool> has_listeners_{false};
   Mutex mutex_;
   WaiterList<Listener> listeners_ TPE_GUARDED_BY(mutex_);
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -1,28 +1,32 @@
 #pragma once
 
-namespace tpe::detail {
+#include "tpe/detail/platform/namespace.h"
 
-// Threads that are waiting, newest first. The nodes live on their stacks, so waiting never allocates. `Node` has
-// members `newer` and `older`. The owner supplies the lock.
+namespace TPE_NAMESPACE::detail {
+
+// Threads that are waiting, in the order they came. The nodes live on their stacks, so waiting never allocates. `Node`
+// has members `newer` and `older`. The owner supplies the lock.
 template <class Node>
 class WaiterList {
  public:
   [[nodiscard]] Node* newest() const noexcept { return newest_; }
+  [[nodiscard]] Node* oldest() const noexcept { return oldest_; }
 
   void add(Node& node) noexcept {
     node.newer = nullptr;
     node.older = newest_;
-    if (newest_ != nullptr) newest_->newer = &node;
+    (newest_ == nullptr ? oldest_ : newest_->newer) = &node;
     newest_ = &node;
   }
 
   void remove(Node& node) noexcept {
     (node.newer == nullptr ? newest_ : node.newer->older) = node.older;
-    if (node.older != nullptr) node.older->newer = node.newer;
+    (node.older == nullptr ? oldest_ : node.older->newer) = node.newer;
   }
 
  private:
   Node* newest_ = nullptr;
+  Node* oldest_ = nullptr;
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

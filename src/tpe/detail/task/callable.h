@@ -7,7 +7,9 @@
 #include <type_traits>
 #include <utility>
 
-namespace tpe::detail {
+#include "tpe/detail/platform/namespace.h"
+
+namespace TPE_NAMESPACE::detail {
 
 // A task runs once, so one that can be called only as an rvalue will do.
 template <class F, class... Arguments>
@@ -61,4 +63,4 @@ bool is_null(const std::function<Signature>& function) noexcept {
   return !function;
 }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -7,9 +7,10 @@
 #include <type_traits>
 #include <utility>
 
+#include "tpe/detail/platform/library.h"
 #include "tpe/detail/task/callable.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 // Holds any callable, inline if it is small, so that a typical task costs no allocation and fits a cache line.
 class Closure {
@@ -41,6 +42,9 @@ class Closure {
 
   [[nodiscard]] bool empty() const noexcept { return operations_ == nullptr; }
 
+  // Requires !empty().
+  [[nodiscard]] bool is_of_this_library() const noexcept { return operations_->library == &this_library; }
+
   // Calls the callable and destroys it, even if it throws. It is moved out first, since it may destroy its own Task.
   void consume() { std::exchange(operations_, nullptr)->consume(storage_.data()); }
 
@@ -61,6 +65,7 @@ class Closure {
     void (*consume)(void* stored);
     void (*relocate)(void* from, void* to) noexcept;  // null if copying the bytes will do
     void (*destroy)(void* stored) noexcept;
+    const Library* library;
   };
 
   template <class F>
@@ -88,7 +93,7 @@ class Closure {
 
   template <class F>
   static constexpr Operations operations_for{
-      &consume_as<F>, std::is_trivially_copyable_v<F> ? nullptr : &relocate_as<F>, &destroy_as<F>};
+      &consume_as<F>, std::is_trivially_copyable_v<F> ? nullptr : &relocate_as<F>, &destroy_as<F>, &this_library};
 
   // Completes a move whose bytes have been copied, which for most callables is all there is to it.
   void adopt(Closure& other) noexcept {
@@ -104,4 +109,4 @@ class Closure {
   const Operations* operations_ = nullptr;
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -2,7 +2,7 @@
 
 #include "tpe/detail/task/callable.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 void Run::interrupt() {
   raise_flag();
@@ -50,4 +50,4 @@ void Run::drop_stop_token() {
 
 std::stop_token current_stop_token() { return Run::current()->stop_token(); }
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

@@ -5,7 +5,7 @@
 
 #include "tpe/detail/platform/platform.h"
 
-namespace tpe::detail {
+namespace TPE_NAMESPACE::detail {
 
 // The interrupt of one run of one task: a flag, a stop token, and the means to wake the thread. A worker reuses one
 // Run for all its tasks, and between them the flag tells it to stop waiting and look at the pool again.
@@ -70,4 +70,4 @@ class Run {
   std::stop_source source_ TPE_GUARDED_BY(mutex_){std::nostopstate};
 };
 
-}  // namespace tpe::detail
+}  // namespace TPE_NAMESPACE::detail

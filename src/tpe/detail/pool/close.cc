@@ -1,0 +1,38 @@
+#include "tpe/detail/pool/close.h"
+
+#include "tpe/detail/pool/call.h"
+#include "tpe/detail/pool/pool.h"
+
+namespace TPE_NAMESPACE::detail {
+namespace {
+
+void await_termination_at_any_cost(Pool& pool) {
+  const Call call(pool, Operation::close);
+  Deadline never(forever);
+  for (;;) {
+    const StartResult start = pool.waiters().await_termination_or_failed_start(never);
+    if (!start.failed()) return;
+    pool.recovery().drop_unserved_tasks(start);
+  }
+}
+
+}  // namespace
+
+void close(Pool& pool) {
+  pool.shutdown();
+  if (pool.threads().is_inside_pool()) return;
+  await_termination_at_any_cost(pool);
+  pool.threads().join_all();
+}
+
+std::vector<Task> close(Pool& pool, Duration grace) {
+  pool.shutdown();
+  if (pool.threads().is_inside_pool()) return {};
+  Deadline deadline(grace);
+  pool.waiters().await_termination_or_failed_start(deadline);
+  std::vector<Task> unrun = pool.shutdown_now();
+  close(pool);
+  return unrun;
+}
+
+}  // namespace TPE_NAMESPACE::detail

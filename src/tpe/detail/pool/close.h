@@ -1,0 +1,16 @@
+// Shutting a pool down, waiting for it, and joining its threads. Inside the pool, both only shut it down. JDK: close.
+#pragma once
+
+#include <vector>
+
+#include "tpe/duration.h"
+#include "tpe/task.h"
+
+namespace TPE_NAMESPACE::detail {
+
+class Pool;
+
+void close(Pool& pool);
+std::vector<Task> close(Pool& pool, Duration grace);
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,88 @@
+#include "tpe/detail/pool/hooks.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <new>
+#include <utility>
+
+#include "tpe/detail/pool/user_code.h"
+#include "tpe/detail/task/errors.h"
+
+namespace TPE_NAMESPACE::detail {
+namespace {
+
+std::string line_for(TaskId id, const std::exception_ptr& error) {
+  std::string line = what(error);
+  if (id != TaskId()) line = "task " + std::to_string(TaskAccess::number(id)) + " failed: " + line;
+  if (!line.starts_with("tpe: ")) line = "tpe: " + line;
+  std::ranges::replace_if(line, [](unsigned char character) { return character < ' '; }, ' ');
+  return line;
+}
+
+void print_error(TaskId id, const std::exception_ptr& error) {
+  try {
+    (void)std::fprintf(stderr, "%s\n", line_for(id, error).c_str());
+  } catch (const std::bad_alloc&) {
+    (void)std::fprintf(stderr, "%s\n", what(error));
+  }
+}
+
+}  // namespace
+
+Hooks::Hooks(const Pool& pool, Options& options)
+    : pool_(pool),
+      before_execute_(std::move(options.before_execute)),
+      after_execute_(std::move(options.after_execute)),
+      terminated_(std::move(options.terminated)),
+      on_error_(std::move(options.on_error)) {}
+
+bool Hooks::run(Task& task) const {
+  bool has_started = false;
+  std::exception_ptr failure;
+  try {
+    if (before_execute_) before_execute_(task);
+    has_started = true;
+    TaskAccess::closure(task).consume();
+    platform::exit_if_cancelled();  // or a pthread_cancel of this task would hit the next
+    if (!after_execute_) return true;
+  } catch (...) {
+    failure = std::current_exception();
+    if (!failure) {  // the thread is being unwound, and must go on unwinding
+      end_run(task, has_started, make_error([] { return "its thread was ended by pthread_exit or pthread_cancel"; }));
+      throw;
+    }
+  }
+  return end_run(task, has_started, failure);
+}
+
+bool Hooks::end_run(Task& task, bool has_started, const std::exception_ptr& failure) const {
+  std::exception_ptr after_failure;
+  try {
+    if (has_started && after_execute_) after_execute_(task, failure);
+  } catch (...) {
+    after_failure = current_error();
+  }
+  if (failure) report_error(task.id(), failure);
+  if (after_failure) report_error(task.id(), after_failure);
+  task = Task();
+  return !failure && !after_failure;
+}
+
+void Hooks::terminated() const noexcept {
+  try {
+    const UserCode inside(pool_, UserCode::Kind::hook);
+    if (terminated_) terminated_();
+  } catch (...) {
+    report_error(TaskId(), std::current_exception());
+  }
+}
+
+void Hooks::report_error(TaskId id, const std::exception_ptr& error) const noexcept {
+  try {
+    const UserCode inside(pool_, UserCode::Kind::hook);
+    on_error_ ? on_error_(id, error) : print_error(id, error);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): there is nobody left to tell
+  }
+}
+
+}  // namespace TPE_NAMESPACE::detail
