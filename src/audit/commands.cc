@@ -153,7 +153,7 @@ ExitCode show_witnesses(const std::string& name) {
 
 ExitCode show_scenarios(const std::string& name) {
   if (!name.empty()) {
-    std::cout << to_json(load_scenario(name)).dump(2, ' ', true) << '\n';
+    std::cout << to_indented_lines(to_json(load_scenario(name))) << '\n';
     return ExitCode::passed;
   }
   for (const Scenario& scenario : builtin_scenarios()) {

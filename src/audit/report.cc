@@ -65,7 +65,7 @@ void print_scenarios(std::ostream& out, const Report& report, Detail detail) {
   out << "Scenario                        preemptions   schedules  outcomes  seconds\n";
   for (const Report::Explored& explored : report.scenarios) {
     const Exploration& found = explored.exploration;
-    out << "  " << std::left << std::setw(30) << label_of(explored.scenario) << std::right << std::setw(11)
+    out << "  " << padded(label_of(explored.scenario), 30) << std::right << std::setw(11)
         << (explored.preemptions ? "<= " + std::to_string(*explored.preemptions) : "PCT") << std::setw(12)
         << found.schedules << std::setw(10) << found.outcomes.size() << std::setw(9) << std::fixed
         << std::setprecision(1) << found.seconds << "  " << status_of(explored) << '\n';
@@ -216,7 +216,7 @@ void print_json(std::ostream& out, const Report& report) {
   }
   json["counterexample"] = report.counterexample ? to_json(*report.counterexample, nullptr) : Json();
   json["outside_the_checks"] = outside_the_checks;
-  out << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
+  out << to_indented_lines(json) << '\n';
 }
 
 }  // namespace tpe::audit

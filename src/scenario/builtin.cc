@@ -1,26 +1,10 @@
 #include "src/scenario/builtin.h"
 
 #include <filesystem>
-#include <fstream>
 
 #include "src/formats/json.h"
 
 namespace tpe::audit {
-namespace {
-
-// One byte past the limit, so that the parser refuses a long file without our reading it all.
-std::string read_start_of(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text(longest_json + 1, '\0');
-  if (!file.is_open())
-    throw BadInput("neither a file that can be read nor a built-in scenario (`scenarios` lists those)");
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (file.bad()) throw BadInput("cannot be read");
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  return text;
-}
-
-}  // namespace
 
 const std::vector<Scenario>& builtin_scenarios() {
   static const std::vector<Scenario> scenarios = [] {
@@ -41,7 +25,10 @@ Scenario load_scenario(const std::string& argument) {
   }
   if (argument.starts_with('{')) return parse_scenario(argument);
   try {
-    Scenario scenario = parse_scenario(read_start_of(argument));
+    if (std::error_code error; !std::filesystem::exists(argument, error)) {
+      throw BadInput("neither a file that can be read nor a built-in scenario (`scenarios` lists those)");
+    }
+    Scenario scenario = scenario_from(parse_json_file(argument));
     if (scenario.name.empty()) scenario.name = std::filesystem::path(argument).stem();
     return scenario;
   } catch (const BadInput& error) {
