@@ -492,8 +492,9 @@ active [SLOTS] proctype worker() {
 
 /* ---- At rest ---- */
 
+#define every_call_has_returned (returned == TASKS + SHUTDOWNS + STOPS)
 #define every_task_has_a_fate (fated == TASKS || (out_of_threads && count == 0 && fated + queued == TASKS))
-#define shutdown_is_complete (state == RUNNING || state == TERMINATED || fated < TASKS)
+#define shutdown_is_complete (SHUTDOWNS + STOPS == 0 || state == TERMINATED || (state != RUNNING && fated < TASKS))
 
 /* `timeout` is true only when no other step is possible. */
 active proctype at_rest() {
@@ -501,7 +502,7 @@ active proctype at_rest() {
   timeout ->
   atomic {
     for (k : 0 .. SLOTS - 1) { workers = workers + registered[k]; live = live + in_use[k] }
-    check(every_call_returns, returned == TASKS + SHUTDOWNS + STOPS);
+    check(every_call_returns, every_call_has_returned);
     check(count_matches_workers, count == workers && count == live);
     check(no_stranded_task, every_task_has_a_fate);
     check(shutdown_terminates, shutdown_is_complete);
@@ -513,4 +514,4 @@ active proctype at_rest() {
 }
 
 /* Under weak fairness. This also rules out a run that goes round for ever and so never comes to rest. */
-ltl liveness { <> [] (every_task_has_a_fate && shutdown_is_complete && (SHUTDOWNS + STOPS == 0 || state != RUNNING)) }
+ltl liveness { <> [] (every_call_has_returned && every_task_has_a_fate && shutdown_is_complete) }

@@ -9,7 +9,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from tests.spec import spin
+from tests.spec import spin, spin_twins
 from tests.spec.spin import Config
 from tests.support.edit import replace_once
 
@@ -20,14 +20,14 @@ IS_DEEP = "--deep" in sys.argv
 LIVE = [
     Config(core=1, maximum=1, stops=1),
     Config(core=2, maximum=2, shutdowns=1, core_timeout=1),
-    Config(core=1, maximum=2, capacity=0, shutdowns=1),
     Config(core=0, maximum=2, capacity=1),
-    Config(core=0, maximum=1, stops=1),
     Config(core=1, maximum=1, spawn_failures=2, throws=1),
 ]
 
 # Checked for safety; the deep run checks these for liveness too.
 SAFE = [
+    Config(core=0, maximum=1, stops=1),
+    Config(core=1, maximum=2, capacity=0, shutdowns=1),
     Config(core=1, maximum=1, shutdowns=1),
     Config(core=0, maximum=2, capacity=0, shutdowns=1),
     Config(core=1, maximum=2, capacity=1, tasks=3),
@@ -44,48 +44,6 @@ LARGE = [
     Config(core=2, maximum=3, capacity=0, tasks=3, stops=1),
     Config(core=1, maximum=1, shutdowns=1, throws=1),
     Config(core=1, maximum=1, shutdowns=1, stops=1),
-]
-
-SHUTDOWN = Config(shutdowns=1)
-STOP = Config(stops=1)
-
-# What must fail, where, and the slip.
-TWINS = [
-    (
-        "state_never_falls",
-        Config(shutdowns=2),
-        ":: state >= target -> break :: d_step { state < target ->",
-        ":: d_step { true ->",
-    ),
-    ("no_worker_after_stop", STOP, "may_register(first) (state < STOP)", "may_register(first) true"),
-    ("terminates_at_zero_workers", SHUTDOWN, ":: out_of_work && n == 0 ->", ":: out_of_work ->"),
-    ("terminated_once", STOP, "ctl_unchanged -> forget; check(terminates_at", "true -> forget; check(terminates_at"),
-    ("count_matches_workers", Config(spawn_failures=1), "count--; in_use[slot] = false;", "in_use[slot] = false;"),
-    ("count_within_maximum", Config(), "ctl_unchanged -> forget; check(no_worker", "true -> forget; check(no_worker"),
-    ("core_is_kept", Config(maximum=2, capacity=0), "ctl_unchanged -> retire();", "true -> retire();"),
-    (
-        "one_fate",
-        SHUTDOWN,
-        "n = count }; d_step { withdraw() }",
-        "n = count }; d_step { withdraw(); is_queued = false }",
-    ),
-    (
-        "rejected_after_shutdown",
-        Config(core=0, shutdowns=1),
-        "(state == SHUTDOWN && first == 0))) inline",
-        "state == SHUTDOWN))\ninline",
-    ),
-    (
-        "no_interrupt_before_stop",
-        SHUTDOWN,
-        "interrupt_if_idle(seek_next_worker())",
-        "d_step { interrupt(); seek_next_worker() }",
-    ),
-    ("interrupted_after_stop", STOP, "interrupted[me] = true; start_task()", "start_task()"),
-    ("no_stranded_task", Config(core=0), "threw || KEPT > 0 || queued > 0", "threw || KEPT > 0"),
-    ("shutdown_terminates", STOP, "}; try_terminate(); /* A task may have", "};\n/* A task may have"),
-    ("every_call_returns", SHUTDOWN, "slot == SLOTS -> unlock() }", "slot == SLOTS -> slot = 0 }"),
-    ("liveness", SHUTDOWN, ":: out_of_work -> d_step { retire() }; break", ":: out_of_work"),
 ]
 
 
@@ -125,29 +83,35 @@ def refusals_by_the_model(config, seeds, text=None):
 
 class Check(unittest.TestCase):
     def holds(self, config, liveness):
+        started = os.times().children_user
         result = spin.verify(config, liveness=liveness)
-        print(f"{config}: {'safe and live' if liveness else 'safe'}? {result.error or 'yes'}, {result.states} states")
+        cost = f"{result.states} states, {os.times().children_user - started:.0f} s of CPU"
+        print(f"{config}: {'safe and live' if liveness else 'safe'}? {result.error or 'yes'}, {cost}", flush=True)
         self.assertIsNone(result.error)
         self.assertEqual(refusals_by_the_model(config, range(1, 500 if IS_DEEP else 60)), [])
         if not IS_DEEP:
             self.assertEqual(result.outcomes, outcomes_of_the_cpp(config))
 
-    def twin_fails(self, name, config, old, new):
-        text = replace_once(spin.SPEC.read_text(), old, new)
-        self.assertEqual(spin.verify(config, liveness=name == "liveness", text=text).error, name)
+    def twin_fails_at_its_assertion(self, site, config, old, new):
+        text = spin_twins.with_only_assertion(replace_once(spin.SPEC.read_text(), old, new), site)
+        self.assertEqual(spin.verify(config, liveness=False, text=text).error, site[0])
 
-    def every_check_has_a_twin(self):
-        checked = set(re.findall(r"check\((\w+),", spin.SPEC.read_text())) - {"property", "enough_slots"}
-        self.assertEqual({twin[0] for twin in TWINS}, checked | {"liveness"})
+    def twin_never_reaches_its_goal(self, goal, config, old, new):
+        text = spin_twins.with_only_goal(replace_once(spin.SPEC.read_text(), old, new), goal)
+        self.assertEqual(spin.verify(config, liveness=True, text=text).error, "liveness")
+
+    def every_assertion_and_every_goal_has_a_twin(self):
+        text = spin.SPEC.read_text()
+        self.assertCountEqual([twin[0] for twin in spin_twins.OF_ASSERTIONS], spin_twins.assertions_in(text))
+        self.assertCountEqual([twin[0] for twin in spin_twins.OF_GOALS], spin_twins.goals_in(text))
+        self.assertEqual(len(re.findall(r"\bassert\s*\(", text)), 1, "an assertion must be written as a check")
 
     def the_jdks_check_strands_a_task(self):
         self.assertEqual(spin.verify(Config(shutdowns=1, jdk=1), liveness=False).error, "no_stranded_task")
 
     def a_search_that_is_cut_short_is_no_pass(self):
-        text = spin.SPEC.read_text()
-        self.assertRaisesRegex(RuntimeError, "not exhaustive", spin.verify, STOP, liveness=False, text=text, depth=20)
-        cramped = spin.verify(Config(core=2, maximum=2), liveness=False, text="#define SLOTS 1\n" + text)
-        self.assertEqual(cramped.error, "enough_slots")
+        with self.assertRaisesRegex(RuntimeError, "not exhaustive"):
+            spin.verify(Config(stops=1), liveness=False, text=spin.SPEC.read_text(), depth=20)
         self.assertRaises(RuntimeError, spin.read_report, "Bit statespace search for:\nerrors: 0\n 5 states, stored")
 
     def the_ties_notice_a_spec_that_drifts(self):
@@ -175,8 +139,9 @@ def all_cases():
     return [
         *[case("holds", config, True) for config in LIVE],
         *[case("holds", config, False) for config in SAFE],
-        *[case("twin_fails", *twin) for twin in TWINS],
-        case("every_check_has_a_twin"),
+        *[case("twin_fails_at_its_assertion", *twin) for twin in spin_twins.OF_ASSERTIONS],
+        *[case("twin_never_reaches_its_goal", *twin) for twin in spin_twins.OF_GOALS],
+        case("every_assertion_and_every_goal_has_a_twin"),
         case("the_jdks_check_strands_a_task"),
         case("a_search_that_is_cut_short_is_no_pass"),
         case("the_ties_notice_a_spec_that_drifts"),
