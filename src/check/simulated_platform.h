@@ -27,43 +27,74 @@ inline constexpr std::size_t cache_line = alignof(std::max_align_t);
 // So that a few tasks cross a segment's end.
 inline constexpr std::size_t segment_slots = 2;
 
+// Is told of each scheduled access to an atomic or a mutex just after it is made, and of each event and each rest
+// before the observer is. It must only look. The audit has none; the tie to the proofs, in tests/spec/tie, is one.
+class Tap {
+ public:
+  enum class Use { read, write, add, win_swap, lose_swap, lock, unlock };
+
+  virtual ~Tap() = default;
+  virtual void on_access(const void* object, Use use) = 0;
+  virtual void on_event(const event::Any& event) = 0;
+  virtual void on_rest() = 0;
+
+  static inline Tap* installed = nullptr;
+};
+
+inline void tell_tap(const void* object, Tap::Use use) {
+  if (Tap::installed == nullptr || !simulation().is_observed()) return;
+  simulation().unobserved([&] { Tap::installed->on_access(object, use); });
+}
+
 template <class T>
 class Atomic {
  public:
   explicit Atomic(T value) : value_(value) {}
 
   [[nodiscard]] T load() const {
-    simulation().before_access({});
-    simulation().read(version_);
+    begin_read();
+    tell_tap(this, Tap::Use::read);
     return value_;
   }
 
   void store(T value) { exchange(value); }
-  T exchange(T value) { return std::exchange(written(), value); }
+
+  T exchange(T value) {
+    simulation().before_access({});
+    return replace(value, Tap::Use::write);
+  }
 
   T fetch_add(T amount) {
-    T& value = written();
-    return std::exchange(value, value + amount);
+    simulation().before_access({});
+    return replace(value_ + amount, Tap::Use::add);
   }
 
   T fetch_sub(T amount) {
-    T& value = written();
-    return std::exchange(value, value - amount);
+    simulation().before_access({});
+    return replace(value_ - amount, Tap::Use::add);
   }
 
   bool compare_exchange_strong(T& expected, T desired) {
-    const T actual = load();
-    if (std::exchange(expected, actual) != actual) return false;
-    simulation().write(version_);
-    value_ = desired;
+    begin_read();
+    if (std::exchange(expected, value_) != value_) {
+      tell_tap(this, Tap::Use::lose_swap);
+      return false;
+    }
+    replace(desired, Tap::Use::win_swap);
     return true;
   }
 
  private:
-  T& written() {
+  void begin_read() const {
     simulation().before_access({});
+    simulation().read(version_);
+  }
+
+  T replace(T value, Tap::Use use) {
     simulation().write(version_);
-    return value_;
+    const T old = std::exchange(value_, value);
+    tell_tap(this, use);
+    return old;
   }
 
   T value_;
@@ -82,10 +113,12 @@ class TPE_CAPABILITY Mutex {
     simulation().before_access({.until_set = &state_.is_free});
     simulation().write(state_.version);
     state_.is_free = false;
+    tell_tap(this, Tap::Use::lock);
   }
 
   void unlock() TPE_RELEASE() {
     if (simulation().is_observed()) simulation().release_later(state_);
+    tell_tap(this, Tap::Use::unlock);
   }
 
  private:
@@ -206,7 +239,10 @@ inline std::uint64_t unique_number() noexcept { return simulation().unique_numbe
 inline int usable_cpu_count() { return 2; }
 
 inline void report(const event::Any& event) noexcept {
-  simulation().unobserved([&] { observer().on_event(event); });
+  simulation().unobserved([&] {
+    if (Tap::installed != nullptr) Tap::installed->on_event(event);
+    observer().on_event(event);
+  });
 }
 
 }  // namespace TPE_NAMESPACE::detail::platform
