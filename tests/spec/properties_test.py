@@ -6,6 +6,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
+from spec.proof.prove import PROOFS
+
 
 def text_of(*patterns):
     return "".join(path.read_text() for pattern in patterns for path in Path().glob(pattern))
@@ -27,7 +29,8 @@ def checked():
         "model": required_in("model/step.cc", "model/obligations.cc"),
         "harness": required_in("src/check/*.cc", "src/scenario/*.cc", "src/scenario/*.h"),
         "Spin": set(re.findall(r"check\((\w+),", text_of("spec/*.pml"))) - {"property", "enough_slots"},
-        "Z3": set(re.findall(r'"theorem (\w+):', text_of("spec/*.smt2"))) - {"invariant"},
+        "Z3": {name.split(":")[0] for proof in PROOFS for name in [*proof.always, *proof.of_every_step]}
+        | set(re.findall(r'"theorem (\w+):', text_of("spec/proof/*.smt2"))),
     }
     names = audited.union(*names_by_check.values())
     return {name: {check for check, found in names_by_check.items() if name in found} for name in names}
