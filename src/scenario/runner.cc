@@ -92,6 +92,7 @@ class World {
     };
     stage(&World::release_every_task);
     stage(&World::close_pool);
+    if (std::ranges::any_of(ledger_.records(), &TaskRecord::inside)) stage(&World::interrupt_stuck_tasks);
     stage(&World::check_accounts_and_destroy_pool);
     if (simulation_.is_halted()) return;
     checker_.require(!performer_.has_pool(), every_call_returns, "the destructor returns");
@@ -108,17 +109,24 @@ class World {
   }
 
   // Whoever is still waiting now waits for nothing that the scenario has held back.
-  void close_pool() {
+  void require_no_deadlock() {
+    if (scenario_.allows_deadlock) return;
     const std::vector<Caller> stuck = waiters();
-    if (!scenario_.allows_deadlock) {
-      for (const Caller& waiter : stuck)
-        checker_.note(waiter.thread, "(" + waiter.name + " is stuck in " + brief_text(*waiter.inside) + ")");
-      checker_.require(stuck.empty(), no_deadlock,
-                       "once every task has been released, no thread or task is stuck in a call");
-    }
-    const auto is_stuck = [](const TaskRecord& record) { return record.inside != nullptr; };
-    if (std::ranges::any_of(ledger_.records(), is_stuck)) perform({Verb::shutdown_now});
+    for (const Caller& waiter : stuck)
+      checker_.note(waiter.thread, "(" + waiter.name + " is stuck in " + brief_text(*waiter.inside) + ")");
+    checker_.require(stuck.empty(), no_deadlock,
+                     "once every task has been released, no thread or task is stuck in a call");
+  }
+
+  void close_pool() {
+    require_no_deadlock();
     perform({Verb::close});
+  }
+
+  // A task that had no worker until close started one can get stuck only now.
+  void interrupt_stuck_tasks() {
+    require_no_deadlock();
+    perform({Verb::shutdown_now});
   }
 
   void check_accounts_and_destroy_pool() {
