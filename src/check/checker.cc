@@ -145,6 +145,7 @@ void Checker::on_fault(const sim::Option& option) {
 }
 
 void Checker::on_rest(bool time_outs_pending) {
+  if (detail::platform::Tap* tap = detail::platform::Tap::installed) tap->on_rest();
   accept(judge_.judge_rest(time_outs_pending ? model::Rest::time_outs_pending : model::Rest::final));
   for (Listener* listener : listeners_) listener->on_rest();
 }

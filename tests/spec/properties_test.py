@@ -29,7 +29,7 @@ def checked():
         "model": required_in("model/step.cc", "model/obligations.cc"),
         "harness": required_in("src/check/*.cc", "src/scenario/*.cc", "src/scenario/*.h"),
         "Spin": set(re.findall(r"check\((\w+),", text_of("spec/*.pml"))) - {"property", "enough_slots"},
-        "Z3": {name.split(":")[0] for proof in PROOFS for name in [*proof.always, *proof.of_every_step]}
+        "proof": {name.split(":")[0] for proof in PROOFS for name in proof.theorem_names()}
         | set(re.findall(r'"theorem (\w+):', text_of("spec/proof/*.smt2"))),
     }
     names = audited.union(*names_by_check.values())
