@@ -11,6 +11,7 @@
 #include "src/formats/json_fwd.h"
 #include "src/porting/check_trace.h"
 #include "src/porting/conform.h"
+#include "src/porting/races/races.h"
 #include "src/porting/vectors.h"
 
 namespace tpe::audit {
@@ -172,20 +173,53 @@ class CommandLine {
     }).add_option("claim", name_);
   }
 
-  void add_porting_kit() {
+  void add_conform() {
     CLI::App& app = add_command("conform", "Compare a port with the model, through its adapter: conform -- COMMAND...",
-                                [this] { return conform(conform_, std::cout); });
-    app.footer("docs/conformance.md describes the protocol.");
+                                [this] { return run_conform(); });
+    app.footer("docs/conformance.md describes the protocol, and docs/races.md the search for races.");
     add_words(app, "command", conform_.command, "The adapter and its arguments")->required();
-    add_count(app, "--sequences", conform_.sequences, "Generated sequences, after the vectors");
-    add_seed(app, conform_.seed, "Of those sequences");
-    app.add_option("--vectors", conform_.vectors_file, "Default: spec/vectors.jsonl, as built in");
-    app.add_flag("--keep-going", conform_.keep_going, "List every distinct difference, not only the first");
-    app.add_option("--accept", conform_.accepted_file, "A file that names the differences to accept");
+    add_seed(app, conform_.seed, "Of the generated sequences, or of --pct");
     add_seconds(app, "--timeout", conform_.timeout_seconds, "Seconds to wait for each reply")
-        ->check(CLI::Range(0.001, 86400.0))
+        ->check(CLI::Range(0.001, 86400.0).description(""))
         ->capture_default_str();
+    CLI::Option* races = app.add_flag("--races", wants_races_, "Search the port's interleavings instead");
+    for (CLI::Option* option :
+         {add_count(app, "--sequences", conform_.sequences, "Generated sequences, after the vectors"),
+          app.add_option("--vectors", conform_.vectors_file, "Default: spec/vectors.jsonl, as built in"),
+          app.add_flag("--keep-going", conform_.keep_going, "List every distinct difference, not only the first"),
+          app.add_option("--accept", conform_.accepted_file, "A file that names the differences to accept")}) {
+      option->excludes(races);
+    }
+    add_race_options(app, races);
+  }
 
+  void add_race_options(CLI::App& app, CLI::Option* races) {
+    CLI::Option* scenario =
+        app.add_option("--scenario", races_.scenarios, "May be repeated. Default: every built-in one")
+            ->allow_extra_args(false);
+    CLI::Option* bound =
+        add_count(app, "--preemptions", races_.preemptions, "Try every schedule with at most this many");
+    CLI::Option* pct =
+        add_count(app, "--pct", races_.pct_runs, "Try this many random schedules of each instead", 1)->excludes(bound);
+    CLI::Option* seconds = add_seconds(app, "--seconds", races_.seconds, "Stop after this long, as unfinished");
+    CLI::Option* schedule = app.add_option("--schedule", races_.schedule, "Replay one run, as a failure prints it")
+                                ->needs(scenario)
+                                ->excludes(bound, pct, seconds);
+    CLI::Option* points =
+        app.add_flag("--points", races_.shows_points, "Show every point in that run")->needs(schedule);
+    for (CLI::Option* option : {scenario, bound, pct, seconds, schedule, points}) option->needs(races)->group("Races");
+  }
+
+  ExitCode run_conform() {
+    if (!wants_races_) return conform(conform_, std::cout);
+    races_.command = conform_.command;
+    races_.seed = conform_.seed;
+    races_.timeout_seconds = conform_.timeout_seconds;
+    return search_races(races_, std::cout);
+  }
+
+  void add_porting_kit() {
+    add_conform();
     CLI::App& traces = add_command("check-trace", "Judge a port's event logs against the model",
                                    [this] { return check_traces(files_, std::cout); });
     add_words(traces, "file", files_, "In the format of docs/traces.md; - for standard input")->required();
@@ -205,6 +239,8 @@ class CommandLine {
   ExploreOptions explore_;
   ReplayOptions replay_;
   ConformOptions conform_;
+  RaceOptions races_;
+  bool wants_races_ = false;
   std::string name_;
   std::vector<std::string> files_;
   std::function<ExitCode()> command_ = [this] { return run_audit(audit_); };

@@ -92,7 +92,14 @@ std::string to_indented_lines(const Json& json) { return dump(json, 2); }
 
 std::string in_quotes(std::string_view text) { return excerpt(Json(text)); }
 
+Json JsonLines::parse_line(std::string_view text) { return parse(text, Comments::refused); }
+
 std::optional<Json> JsonLines::next() {
+  const std::optional<std::string_view> text = next_text();
+  return text ? std::optional(parse_line(*text)) : std::nullopt;
+}
+
+std::optional<std::string_view> JsonLines::next_text() {
   for (;;) {
     in_.getline(buffer_.data(), static_cast<std::streamsize>(buffer_.size()));
     if (in_.bad()) throw BadInput("cannot be read");
@@ -101,7 +108,7 @@ std::optional<Json> JsonLines::next() {
     if (in_.fail()) throw too_long();
     std::string_view line(buffer_.data(), static_cast<std::size_t>(in_.gcount()) - (in_.eof() ? 0 : 1));
     if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);  // so that a mark alone is a blank line
-    if (line.find_first_not_of(" \t\r") != std::string_view::npos) return parse(line, Comments::refused);
+    if (line.find_first_not_of(" \t\r") != std::string_view::npos) return line;
   }
 }
 

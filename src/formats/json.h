@@ -38,6 +38,11 @@ class JsonLines {
  public:
   explicit JsonLines(std::istream& in) : in_(in), buffer_(longest_json + 2, '\0') {}
   std::optional<Json> next();
+
+  // For a reader that sees the same lines again and again. The text lasts until the next call.
+  std::optional<std::string_view> next_text();
+  static Json parse_line(std::string_view text);
+
   [[nodiscard]] std::size_t line_number() const { return line_number_; }
 
   // The same error, blamed on the latest line.

@@ -1,7 +1,6 @@
 #include "src/porting/adapter.h"
 
 #include <sstream>
-#include <utility>
 
 namespace tpe::audit {
 
@@ -10,17 +9,36 @@ Adapter::Adapter(const std::vector<std::string>& command, double timeout_seconds
   stream_.exceptions(std::ios::badbit);  // lets underflow's failures through
 }
 
-Json Adapter::ask(const Json& request) try {
-  deadline_ = Process::Clock::now() + std::chrono::duration_cast<Process::Clock::duration>(timeout_);
-  process_.write(to_line(request) + "\n", deadline_);
-  std::optional<Json> reply = lines_.next();
-  if (!reply) throw AdapterFailure("the adapter " + process_.stop() + " instead of replying");
-  return *std::move(reply);
+Json Adapter::ask(const Json& request) {
+  send(to_line(request));
+  return JsonLines::parse_line(receive());
+}
+
+void Adapter::send(const std::string& line) try {
+  restart_clock();
+  process_.write(line + "\n", deadline_);
 } catch (const Process::TimedOut&) {
+  throw silence();
+}
+
+std::string_view Adapter::receive() try {
+  restart_clock();
+  const std::optional<std::string_view> reply = lines_.next_text();
+  if (!reply) throw AdapterFailure("the adapter " + process_.stop() + " instead of replying");
+  return *reply;
+} catch (const Process::TimedOut&) {
+  throw silence();
+}
+
+void Adapter::restart_clock() {
+  deadline_ = Process::Clock::now() + std::chrono::duration_cast<Process::Clock::duration>(timeout_);
+}
+
+AdapterFailure Adapter::silence() const {
   std::ostringstream message;
   message << "the adapter did not reply within " << timeout_.count()
           << " s. It must write one line for each request, and flush it";
-  throw AdapterFailure(message.str());
+  return AdapterFailure(message.str());
 }
 
 Adapter::int_type Adapter::underflow() {

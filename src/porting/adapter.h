@@ -28,7 +28,13 @@ class Adapter : private std::streambuf {
   // Throws AdapterFailure, or BadInput for a reply that is not JSON.
   Json ask(const Json& request);
 
+  // The two halves of `ask`, unparsed, for a request that has several replies. The text lasts until the next call.
+  void send(const std::string& line);
+  std::string_view receive();
+
  private:
+  void restart_clock();
+  [[nodiscard]] AdapterFailure silence() const;
   int_type underflow() override;
 
   Process process_;

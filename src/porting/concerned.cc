@@ -33,8 +33,8 @@ class Finder {
   void add_those_of(const model::Event& event) {
     using enum model::Kind;
     if (event.task != model::no_task) add_task(event.task, "");
-    for (const model::Kind kind :
-         {reserve, register_, roll_back, hand_off, dequeue, start, interrupt, finish, time_out, retire, deregister}) {
+    for (const model::Kind kind : {reserve, register_, roll_back, hand_off, dequeue, start, interrupt, finish, time_out,
+                                   retire, deregister, give_back}) {
       if (event.kind == kind) add_worker(event.worker, "");
     }
   }

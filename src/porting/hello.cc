@@ -14,6 +14,7 @@ constexpr auto optional_figures = names("pool_size", "active", "largest", "queue
 void read_lack(const Json& lack, Hello& hello) {
   const std::string word = lack.is_string() ? lack.get<std::string>() : to_line(lack);
   std::vector<std::string_view> known = capabilities();
+  known.emplace_back("await_termination");  // only the stepping protocol has it
   const std::size_t first_figure = known.size();
   known.insert(known.end(), optional_figures.begin(), optional_figures.end());
   (index_of(word, known, "each of \"lacks\"") < first_figure ? hello.lacks : hello.lacks_figures).insert(word);
@@ -27,6 +28,10 @@ Hello read_hello(const Json& reply) {
   for (const Json& number : fields.offers("deviations") ? fields.list("deviations") : Json::array()) {
     if (number != 2 && number != 6 && number != 7) throw BadInput("each of \"deviations\" must be 2, 6 or 7");
     hello.deviations.insert(number.get<int>());
+  }
+  hello.can_step = fields.offers("stepping");
+  if (hello.can_step && fields.value("stepping") != stepping_version) {
+    throw BadInput("this release speaks version " + std::to_string(stepping_version) + " of \"stepping\"");
   }
   fields.refuse_other_keys();
   return hello;

@@ -10,6 +10,7 @@
 namespace tpe::audit {
 
 inline constexpr int protocol_version = 1;
+inline constexpr int stepping_version = 1;
 
 inline constexpr auto command_names = names("execute", "finish", "throw", "expire", "resize", "set_core",
                                             "core_timeout", "remove", "prestart", "shutdown", "shutdown_now");

@@ -24,7 +24,7 @@ void transcribe(Event& e, Codec& codec) {
   }
   if (is_one_of(e.kind, call, return_)) codec.choice("op", e.operation, operation_names);
   if (is_one_of(e.kind, reserve, register_, roll_back, hand_off, dequeue, start, interrupt, finish, time_out, retire,
-                deregister)) {
+                deregister, give_back)) {
     codec.id("worker", e.worker);
   }
   const bool begins_execute = e.kind == call && e.operation == Operation::execute;

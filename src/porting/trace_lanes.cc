@@ -19,7 +19,9 @@ bool is_by_a_thread(model::Kind kind) {
   return is_one_of(kind, call, return_, reject, reserve, roll_back, enqueue, hand_off, withdraw);
 }
 
-bool is_by_a_worker(model::Kind kind) { return is_one_of(kind, dequeue, start, finish, time_out, retire, deregister); }
+bool is_by_a_worker(model::Kind kind) {
+  return is_one_of(kind, dequeue, start, finish, time_out, retire, deregister, give_back);
+}
 
 // A trace does not say who made the other events.
 std::string lane_of(const model::Event& event) {

@@ -28,6 +28,8 @@ class Search final : public Strategy {
   std::size_t choose(std::span<const Option> options, const Subject& subject) override;
   bool next_schedule();
 
+  [[nodiscard]] bool is_redundant() const { return is_redundant_; }
+
  private:
   struct Decision {
     std::size_t taken = 0;

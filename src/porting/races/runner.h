@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <unordered_set>
+
+#include "src/porting/races/census.h"
+#include "src/porting/races/judge.h"
+#include "src/sim/strategies.h"
+
+namespace tpe::audit {
+
+// Runs one program on a port again and again, and lets a strategy choose who has each turn.
+class PortRunner {
+ public:
+  struct Result {
+    sim::Schedule schedule;
+    History history;
+    std::optional<Judge::Failure> failure;
+    std::optional<std::string> adapter_failure;  // after which it can run nothing more
+    bool has_run_a_task = false;
+  };
+
+  struct Watch {
+    std::function<bool()> is_pointless{};  // asked after each choice: the run then ends at once
+    bool shows_points = false;
+  };
+
+  // With no turns ahead, an adapter that hangs or dies does so at the very end of the history.
+  PortRunner(Adapter& adapter, const Program& program, Census& census, int turns_ahead = 40)
+      : program_(program), port_(adapter, program, turns_ahead), census_(census) {}
+
+  Result run(sim::Strategy& strategy, const Watch& watch);
+
+ private:
+  class Run;
+
+  const Program& program_;
+  SteppedPort port_;
+  Census& census_;
+  std::unordered_set<sim::Fingerprint, sim::Fingerprint::Hash> endings_cleaned_up_;
+};
+
+}  // namespace tpe::audit
