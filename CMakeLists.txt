@@ -1,4 +1,4 @@
-# Builds the library alone. The tests and checks are Bazel's.
+# Builds the library, and tpe::check. The tests and the audit are Bazel's.
 cmake_minimum_required(VERSION 3.16)
 
 file(STRINGS MODULE.bazel tpe_version_line REGEX "^ +version = ")
@@ -32,6 +32,25 @@ set_target_properties(tpe PROPERTIES
   POSITION_INDEPENDENT_CODE ON
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# The headers mark nothing for export, so a shared library must not take a project's hidden visibility.
+if(BUILD_SHARED_LIBS)
+  set_target_properties(tpe PROPERTIES CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN OFF)
+endif()
+
+if(NOT DEFINED TPE_CHECK OR TPE_CHECK)
+  find_package(Boost CONFIG QUIET COMPONENTS context)
+  find_library(TPE_BACKTRACE_LIBRARY libbacktrace.a HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+endif()
+if(TARGET Boost::context AND TPE_BACKTRACE_LIBRARY AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(tpe_can_check ON)
+endif()
+option(TPE_CHECK "Build tpe::check" ${tpe_can_check})
+if(TPE_CHECK AND NOT tpe_can_check)
+  message(FATAL_ERROR "TPE_CHECK needs x86-64, Boost.Context (libboost-context-dev) and gcc's libbacktrace.a")
+elseif(TPE_CHECK)
+  include(src/cmake/check.cmake)
+endif()
 
 if(TPE_INSTALL)
   set(tpe_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tpe)

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "src/sim/thread_pointer.h"
+
 namespace tpe::sim {
 namespace {
 
@@ -19,6 +21,13 @@ context::stack_context take_stack() {
   if (spare_stacks.empty()) return context::protected_fixedsize_stack(stack_size).allocate();
   const context::stack_context stack = spare_stacks.back();
   spare_stacks.pop_back();
+  return stack;
+}
+
+context::stack_context as_context(std::span<std::byte> memory) {
+  context::stack_context stack;
+  stack.size = memory.size();
+  stack.sp = memory.data() + memory.size();
   return stack;
 }
 
@@ -41,13 +50,16 @@ void swap_with_threads(ExceptionState& state) {
 }  // namespace
 
 struct Fiber::Context {
-  context::stack_context stack = take_stack();
+  explicit Context(Home given) : home(given), stack(home.stack.empty() ? take_stack() : as_context(home.stack)) {}
+
+  Home home;
+  context::stack_context stack;
   context::fiber fiber;
   context::fiber host;
   ExceptionState exceptions;
 };
 
-Fiber::Fiber(std::function<void()> body) : context_(std::make_unique<Context>()) {
+Fiber::Fiber(std::function<void()> body, Home home) : context_(std::make_unique<Context>(home)) {
   context_->fiber = context::fiber(std::allocator_arg, BorrowedStack{context_->stack},
                                    [this, body = std::move(body)](context::fiber&& host) mutable {
                                      context_->host = std::move(host);
@@ -61,10 +73,17 @@ Fiber::~Fiber() {
   // Overwriting the handles, instead of destroying them, is what skips the unwinding.
   std::construct_at(&context_->fiber);
   std::construct_at(&context_->host);
-  spare_stacks.push_back(context_->stack);
+  if (context_->home.stack.empty()) spare_stacks.push_back(context_->stack);
 }
 
 void Fiber::resume() {
+  if (context_->home.thread_pointer != nullptr) {
+    void* const hosts = thread_pointer();
+    set_thread_pointer(context_->home.thread_pointer);
+    context_->fiber = std::move(context_->fiber).resume();
+    set_thread_pointer(hosts);
+    return;
+  }
   swap_with_threads(context_->exceptions);
   context_->fiber = std::move(context_->fiber).resume();
   swap_with_threads(context_->exceptions);

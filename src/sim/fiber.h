@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 
 namespace tpe::sim {
 
@@ -9,7 +11,13 @@ namespace tpe::sim {
 // it owned is leaked: after a violation, nothing on that stack can be trusted to finish.
 class Fiber {
  public:
-  explicit Fiber(std::function<void()> body);
+  // Where a fiber lives. By default it gets a small stack from a pool, and shares the host's thread-local storage.
+  struct Home {
+    std::span<std::byte> stack;
+    void* thread_pointer;
+  };
+
+  explicit Fiber(std::function<void()> body, Home home = {});
   ~Fiber();
   Fiber(const Fiber&) = delete;
   Fiber& operator=(const Fiber&) = delete;

@@ -1,5 +1,6 @@
 #include "src/sim/simulation.h"
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -9,7 +10,8 @@ namespace tpe::sim {
 
 using Move = Option::Move;
 
-Simulation::Simulation(Observer& observer) : observer_(observer) {
+Simulation::Simulation(Observer& observer, std::size_t most_steps, Homes homes)
+    : observer_(observer), most_steps_(most_steps), homes_(std::move(homes)) {
   if (std::exchange(instance_, this) != nullptr) throw std::logic_error("only one simulation may exist at a time");
 }
 
@@ -17,10 +19,12 @@ Simulation::~Simulation() { instance_ = nullptr; }
 
 ThreadIndex Simulation::spawn(std::function<void()> body) {
   write(spawn_order_);  // a thread's index depends on who spawned before
-  Thread& thread = *threads_.emplace_back(std::make_unique<Thread>([this, body = std::move(body)]() mutable {
+  auto whole_life = [this, body = std::move(body)]() mutable {
     std::exchange(body, nullptr)();
     release_locks();
-  }));
+  };
+  const Fiber::Home home = homes_ ? homes_(threads_.size()) : Fiber::Home();
+  Thread& thread = *threads_.emplace_back(std::make_unique<Thread>(std::move(whole_life), home));
   if (running_ != nullptr) thread.history = running_->history;
   return threads_.size() - 1;
 }
@@ -85,17 +89,52 @@ void Simulation::release_locks() {
 void Simulation::let_strategy_choose(Wait wait) {
   Thread& self = *running_;
   self.wait = wait;
-  latest_can_go_on_ = self.can_run();
-  if (!std::exchange(self.is_scheduled, false) || !latest_can_go_on_) {
+  latest_can_go_on_ = self.can_run(now_) && !self.has_given_way;
+  const bool is_scheduled = std::exchange(self.is_scheduled, false);
+  if (!latest_can_go_on_ || (!is_scheduled && !goes_on_unasked(self))) {
     next_ = choose_next();
     if (next_ != &self) self.fiber.suspend();
   }
   self.wait = {};
 }
 
+// What choose_next would do, without listing the options.
+bool Simulation::goes_on_unasked(Thread& thread) {
+  if (steps_ >= most_steps_ || (strategy_ != nullptr && !strategy_->is_finished())) return false;
+  note_progress();
+  ++steps_;
+  thread.history.add(static_cast<std::uint64_t>(Move::run));
+  return true;
+}
+
 void Simulation::begin_operation() {
   before_access({});
   running_->is_scheduled = true;
+}
+
+void Simulation::give_way() { running_->has_given_way = true; }
+
+std::size_t Simulation::pick(std::size_t count) {
+  if (count < 2 || strategy_ == nullptr) return 0;
+  const Blindfold blindfold(*this);
+  latest_can_go_on_ = true;
+  running_->history.add(static_cast<std::uint64_t>(Move::pick));  // or this state would pass for the one before it
+  options_.assign(count, {Move::pick, latest_});
+  const std::size_t picked = strategy_->choose(options_, *this);
+  running_->history.add(picked);
+  return picked;
+}
+
+Time Simulation::next_deadline() const {
+  Time next = never;
+  for (const auto& thread : threads_) {
+    if (!thread->wait.is_over(now_)) next = std::min(next, thread->wait.deadline);
+  }
+  return next;
+}
+
+void Simulation::move_time_to_next_deadline() {
+  if (const Time next = next_deadline(); next != never) now_ = next;
 }
 
 void Simulation::read(const Fingerprint& version) {
@@ -112,7 +151,7 @@ void Simulation::write(Fingerprint& version) {
 Simulation::Thread* Simulation::choose_next() {
   const Blindfold blindfold(*this);
   note_progress();
-  if (++steps_ > step_limit) {
+  if (++steps_ > most_steps_) {
     observer_.on_livelock();
     halt();
     return nullptr;
@@ -121,14 +160,26 @@ Simulation::Thread* Simulation::choose_next() {
   list_runnable();
   const bool is_at_rest = options_.empty();
   list_time_outs();
-  if (is_at_rest) observer_.on_rest(!options_.empty());
+  if (is_at_rest) {
+    observer_.on_rest(!options_.empty() || next_deadline() != never);
+    if (until_ == Until::final_rest && next_deadline() != never) {
+      move_time_to_next_deadline();
+      list_runnable();
+    }
+  }
   if (is_halted_ || options_.empty() || (is_at_rest && until_ == Until::quiet)) return nullptr;
   if (until_ == Until::quiet) std::erase_if(options_, [](const Option& o) { return o.move == Move::time_out; });
   list_spurious_wakes();
+  list_early_timeouts();
 
   const Option option = decide();
   Thread& thread = *threads_[option.thread];
-  if (option.move == Move::time_out) *thread.wait.timed_out = true;
+  if (option.move == Move::time_out && thread.wait.timed_out != nullptr) {
+    *thread.wait.timed_out = true;
+  } else if (option.move == Move::time_out) {
+    --faults_left_.early_timeouts;
+    now_ = thread.wait.deadline;
+  }
   if (option.move == Move::wake_spuriously) --faults_left_.spurious_wakes;
   latest_ = option.thread;
   return &thread;
@@ -136,9 +187,20 @@ Simulation::Thread* Simulation::choose_next() {
 
 void Simulation::list_runnable() {
   if (latest_can_go_on_) add_option(Move::run, latest_);
+  bool some_gave_way = false;
   for (ThreadIndex i = 0; i < threads_.size(); ++i) {
-    if (threads_[i]->can_run() && !(latest_can_go_on_ && i == latest_)) add_option(Move::run, i);
+    if (!threads_[i]->can_run(now_) || (latest_can_go_on_ && i == latest_)) continue;
+    threads_[i]->has_given_way ? void(some_gave_way = true) : add_option(Move::run, i);
   }
+  if (options_.empty() && some_gave_way) begin_next_round();
+}
+
+// The next in the ring goes first. A choice here would multiply the schedules at every round of a long spin.
+void Simulation::begin_next_round() {
+  for (const auto& thread : threads_) thread->has_given_way = false;
+  ThreadIndex next = (latest_ + 1) % threads_.size();
+  while (!threads_[next]->can_run(now_)) next = (next + 1) % threads_.size();
+  add_option(Move::run, next);
 }
 
 // Offered even to a thread that has been unparked, since the clock can win that race.
@@ -150,7 +212,13 @@ void Simulation::list_time_outs() {
 
 void Simulation::list_spurious_wakes() {
   for (ThreadIndex i = 0; i < threads_.size() && faults_left_.spurious_wakes > 0; ++i) {
-    if (threads_[i]->wait.is_park && !threads_[i]->can_run()) add_option(Move::wake_spuriously, i);
+    if (threads_[i]->wait.is_park && !threads_[i]->can_run(now_)) add_option(Move::wake_spuriously, i);
+  }
+}
+
+void Simulation::list_early_timeouts() {
+  for (ThreadIndex i = 0; i < threads_.size() && faults_left_.early_timeouts > 0; ++i) {
+    if (threads_[i]->wait.deadline != never && !threads_[i]->can_run(now_)) add_option(Move::time_out, i);
   }
 }
 
@@ -168,8 +236,11 @@ Option Simulation::decide() {
 
 Fingerprint Simulation::fingerprint() const {
   Fingerprint whole = observer_.fingerprint();
-  for (const auto& thread : threads_) whole.add(thread->history);
-  whole.add(latest_can_go_on_ ? latest_ + 1 : 0);
+  for (const auto& thread : threads_) {
+    whole.add(thread->history);
+    if (thread->has_given_way) whole.add(1);
+  }
+  whole.add({latest_can_go_on_ ? latest_ + 1 : 0, static_cast<std::uint64_t>(now_)});
   return whole;
 }
 

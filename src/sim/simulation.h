@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -17,8 +18,12 @@ namespace tpe::sim {
 
 using ThreadIndex = std::size_t;
 
+// Virtual nanoseconds since the simulation began.
+using Time = std::int64_t;
+inline constexpr Time never = std::numeric_limits<Time>::max();
+
 struct Option {
-  enum class Move { run, time_out, wake_spuriously, start_thread, fail_to_start };
+  enum class Move { run, time_out, wake_spuriously, start_thread, fail_to_start, pick };
   Move move = Move::run;
   ThreadIndex thread = 0;
   bool preempts = false;  // it takes the processor from a thread that could go on
@@ -39,6 +44,9 @@ class Strategy {
 
   // There are at least two options. The first never preempts, and is no fault if that can be helped.
   virtual std::size_t choose(std::span<const Option> options, const Subject& subject) = 0;
+
+  // Whether it will take the first option for the rest of this run, and so need not be asked.
+  [[nodiscard]] virtual bool is_finished() const { return false; }
 };
 
 // Its members are called between accesses, and their own accesses are not scheduled.
@@ -57,6 +65,7 @@ class Observer {
 struct Faults {
   int spawn_failures = 0;
   int spurious_wakes = 0;
+  int early_timeouts = 0;  // deadlines that are reached while a thread could still run
 };
 
 // One simulation exists at a time. Outside its threads, accesses simply happen.
@@ -69,7 +78,9 @@ class Simulation final : public Subject {
 
   static constexpr std::size_t step_limit = 100'000;
 
-  explicit Simulation(Observer& observer);
+  using Homes = std::function<Fiber::Home(ThreadIndex)>;
+
+  explicit Simulation(Observer& observer, std::size_t most_steps = step_limit, Homes homes = {});
   ~Simulation() override;
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
@@ -96,6 +107,10 @@ class Simulation final : public Subject {
   [[nodiscard]] ThreadIndex current_thread() const { return latest_; }
   [[nodiscard]] Observer& observer() const { return observer_; }
 
+  // Time moves to the next deadline when no thread can run, or when this is called.
+  void move_time_to_next_deadline();
+  [[nodiscard]] Time now() const { return now_; }
+
   // False on the host, and inside `unobserved`.
   [[nodiscard]] bool is_observed() const { return running_ != nullptr && blindfolds_ == 0; }
 
@@ -111,7 +126,10 @@ class Simulation final : public Subject {
   struct Wait {
     const bool* until_set = nullptr;  // null: nothing to wait for
     bool is_park = false;
-    bool* timed_out = nullptr;  // null: no time-out
+    bool* timed_out = nullptr;  // a time-out without a clock, which may fire at any step; null: none
+    Time deadline = never;      // a time-out by the clock
+
+    [[nodiscard]] bool is_over(Time now) const { return until_set == nullptr || *until_set || deadline <= now; }
   };
 
   // The scheduling point before each shared access. After it, the access names its object by one of the next two. An
@@ -119,6 +137,20 @@ class Simulation final : public Subject {
   void before_access(Wait wait);
   void read(const Fingerprint& version);
   void write(Fingerprint& version);
+
+  // The thread's next access is no scheduling point, unless it has to wait.
+  void keep_processor() { running_->is_scheduled = true; }
+
+  // From its next access on, the thread stands back until it is recalled, or until every thread that can run has given
+  // way too. That keeps a schedule fair to a thread that another is spinning for.
+  void give_way();
+  void recall(ThreadIndex thread) { threads_[thread]->has_given_way = false; }
+
+  // Gives a thread that is waiting something else to wait for.
+  void change_wait(ThreadIndex thread, Wait wait) { threads_[thread]->wait = wait; }
+
+  // One of 0 to count - 1, as the strategy says. It costs no preemption.
+  std::size_t pick(std::size_t count);
 
   // Moves the next scheduling point to here, so that no other thread runs between this and the next access.
   void begin_operation();
@@ -143,18 +175,19 @@ class Simulation final : public Subject {
 
  private:
   struct Thread {
-    explicit Thread(std::function<void()> body) : fiber(std::move(body)) {}
+    Thread(std::function<void()> body, Fiber::Home home) : fiber(std::move(body), home) {}
 
     Fiber fiber;
     Wait wait{};
     bool is_scheduled = true;  // it has been chosen for its next access already
     bool has_ended = false;
+    bool has_given_way = false;
     Fingerprint history{};
     std::vector<LockState*> locks_to_release{};
     LocalStorage locals{};
     std::uint64_t numbers_used = 0;
 
-    [[nodiscard]] bool can_run() const { return !has_ended && (wait.until_set == nullptr || *wait.until_set); }
+    [[nodiscard]] bool can_run(Time now) const { return !has_ended && wait.is_over(now); }
   };
 
   struct Blindfold {
@@ -166,9 +199,13 @@ class Simulation final : public Subject {
   void run_threads();
   void let_strategy_choose(Wait wait);
   void release_locks();
+  bool goes_on_unasked(Thread& thread);
   Thread* choose_next();
   void list_runnable();
+  void begin_next_round();
   void list_time_outs();
+  void list_early_timeouts();
+  [[nodiscard]] Time next_deadline() const;
   void list_spurious_wakes();
   void add_option(Option::Move move, ThreadIndex thread);
   Option decide();
@@ -176,6 +213,8 @@ class Simulation final : public Subject {
   static inline Simulation* instance_ = nullptr;
 
   Observer& observer_;
+  const std::size_t most_steps_;
+  const Homes homes_;
   std::vector<std::unique_ptr<Thread>> threads_;
   Thread* running_ = nullptr;  // null on the host
   Thread* next_ = nullptr;
@@ -188,6 +227,7 @@ class Simulation final : public Subject {
   std::vector<Option> options_;
 
   Fingerprint spawn_order_;
+  Time now_ = 0;
   std::size_t steps_ = 0;
   int blindfolds_ = 0;
   bool is_halted_ = false;

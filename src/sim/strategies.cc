@@ -54,7 +54,7 @@ Pct::Pct(std::uint64_t seed, int depth, std::size_t expected_decisions) : random
 }
 
 std::size_t Pct::choose(std::span<const Option> options, const Subject& /*subject*/) {
-  if (is_spawn(options)) return random_() % 2;
+  if (is_spawn(options) || options.front().move == Option::Move::pick) return random_() % options.size();
   if (change_points_.contains(decisions_++)) priority_of(options.front()) = --lowest_;
   const auto best = std::ranges::max_element(options, {}, [this](const Option& option) { return priority_of(option); });
   // Or a timer that outranks a thread would fire at every wait, for as long as that thread is kept from running.

@@ -23,6 +23,7 @@ class Recorder final : public Strategy {
  public:
   explicit Recorder(Strategy& recorded) : recorded_(recorded) {}
   std::size_t choose(std::span<const Option> options, const Subject& subject) override;
+  [[nodiscard]] bool is_finished() const override { return recorded_.is_finished(); }
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
 
  private:

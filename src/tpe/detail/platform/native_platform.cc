@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "tpe/detail/platform/native_cpu_quota.h"
+#include "tpe/this_task.h"
 
 namespace TPE_NAMESPACE::detail::platform {
 namespace {
@@ -45,6 +46,7 @@ void Parker::park(Deadline& deadline) {
 }
 
 void Parker::park_cancellably(Deadline& deadline) {
+  if (checker::park(permit_, deadline.time_, thread_locals())) return;
   std::unique_lock lock(mutex_);
   if (!unparked_) unparked_.emplace();
   const auto has_permit = [this] { return permit_; };
@@ -57,6 +59,7 @@ void Parker::park_cancellably(Deadline& deadline) {
 }
 
 void Parker::unpark() {
+  if (checker::unpark(permit_)) return;
   std::unique_lock lock(mutex_);
   permit_ = true;
   if (!unparked_) return;
@@ -71,15 +74,21 @@ std::uint64_t unique_number() noexcept {
   constexpr std::uint64_t block_size = 1024;
   constinit static std::atomic<std::uint64_t> numbers_handed_out = 0;
   constinit thread_local std::uint64_t latest = 0;
+  if (std::uint64_t number = 0; checker::take_number(number)) return number;
   if (latest % block_size == 0) latest = numbers_handed_out.fetch_add(block_size);
   return ++latest;
 }
 
 int usable_cpu_count() {
+  if (checker::is_running()) return 2;
   cpu_set_t allowed;
   const bool fits_a_set = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
   const int cpus = fits_a_set ? CPU_COUNT(&allowed) : static_cast<int>(std::thread::hardware_concurrency());
   return std::max(1, std::min(cpus, cpus_allowed_by_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(cpus)));
 }
+
+#ifdef TPE_CHECK
+void report(const event::Any& event) noexcept { checker::report(event, thread_locals(), this_task::is_interrupted); }
+#endif
 
 }  // namespace TPE_NAMESPACE::detail::platform

@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "tpe/detail/platform/annotations.h"
+#include "tpe/detail/platform/native_checker.h"
 #include "tpe/detail/platform/native_spin.h"
 #include "tpe/detail/platform/native_thread.h"
 #include "tpe/detail/platform/thread_locals.h"
@@ -30,9 +31,11 @@ using Atomic = std::atomic<T>;
 class TPE_CAPABILITY Mutex {
  public:
   void lock() TPE_ACQUIRE() {
-    if (!mutex_.try_lock()) lock_contended();
+    if (!checker::lock(this) && !mutex_.try_lock()) lock_contended();
   }
-  void unlock() TPE_RELEASE() { mutex_.unlock(); }
+  void unlock() TPE_RELEASE() {
+    if (!checker::unlock(this)) mutex_.unlock();
+  }
 
  private:
   void lock_contended();
@@ -45,9 +48,11 @@ class TPE_CAPABILITY Mutex {
 class TPE_CAPABILITY BriefMutex {
  public:
   void lock() TPE_ACQUIRE() {
-    if (!try_lock()) lock_contended();
+    if (!checker::lock(this) && !try_lock()) lock_contended();
   }
-  void unlock() TPE_RELEASE() { is_locked_.store(false, std::memory_order_release); }
+  void unlock() TPE_RELEASE() {
+    if (!checker::unlock(this)) is_locked_.store(false, std::memory_order_release);
+  }
 
  private:
   bool try_lock() { return !is_locked_.exchange(true, std::memory_order_acquire); }
@@ -92,7 +97,11 @@ std::uint64_t unique_number() noexcept;
 // The CPUs of this thread's affinity mask, or fewer if a control group's quota allows no more.
 int usable_cpu_count();
 
+#ifdef TPE_CHECK
+void report(const event::Any& event) noexcept;
+#else
 template <class Event>
 void report(const Event& /*event*/) noexcept {}
+#endif
 
 }  // namespace TPE_NAMESPACE::detail::platform

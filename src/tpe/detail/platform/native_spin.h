@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "tpe/detail/platform/namespace.h"
+#include "tpe/detail/platform/native_checker.h"
 
 namespace TPE_NAMESPACE::detail::platform {
 
@@ -26,6 +26,7 @@ class Spin {
 // promises nothing, so callers look again afterwards.
 template <class Predicate>
 void spin_briefly(Predicate ready) {
+  if (checker::skips_spins()) return;
   Spin spin;
   while (!ready()) {
     if (!spin.go_on()) return;

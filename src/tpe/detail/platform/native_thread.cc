@@ -45,11 +45,12 @@ ThreadAttributes::ThreadAttributes() noexcept : policy_(sched_getscheduler(0)) {
   std::fegetenv(&floating_point_);
 }
 
-// The system may refuse the first two: the CPUs may have gone, or the policy need a privilege. The thread still works.
+// The system may refuse the last two: the CPUs may have gone, or the policy need a privilege. The thread still works.
 void ThreadAttributes::apply_to_this_thread() const noexcept {
+  std::fesetenv(&floating_point_);
+  if (checker::is_running()) return;
   sched_setaffinity(0, sizeof cpus_, &cpus_);
   if ((policy_ & SCHED_RESET_ON_FORK) == 0) pthread_setschedparam(pthread_self(), policy_, &priority_);
-  std::fesetenv(&floating_point_);
 }
 
 ThreadAttributes::Scope::Scope(const ThreadAttributes& attributes) noexcept

@@ -1,0 +1,132 @@
+// Runs ordinary C++ under every schedule of its threads. docs/checking.md is the guide.
+//
+//   const tpe::check::Report report = tpe::check::explore([] { ... });
+//   EXPECT_TRUE(report.passed()) << report;
+#pragma once
+
+#if defined(__SANITIZE_THREAD__)
+#define TPE_CHECK_SEES_THIS_FILE
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define TPE_CHECK_SEES_THIS_FILE
+#endif
+#endif
+
+#if !defined(TPE_CHECK_RUNTIME) && !(defined(TPE_CHECK) && defined(TPE_CHECK_SEES_THIS_FILE))
+#error "tpe/check.h needs instrumented code: link CMake's tpe::check, or use Bazel's tpe_check_test"
+#endif
+
+#include <atomic>
+#include <chrono>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <iosfwd>
+#include <source_location>
+#include <string>
+#include <string_view>
+
+namespace tpe::check {
+
+struct Options {
+  // How often, in one run, a thread that could go on may be made to stand aside.
+  int preemptions = 2;
+
+  // In real time. A search that is not finished by then is cut off.
+  std::chrono::duration<double> time_limit = std::chrono::seconds(60);
+
+  // If not 0, this many random schedules (PCT) are run in place of the search.
+  std::int64_t random_runs = 0;
+  std::uint64_t seed = 1;
+
+  // The most of each in one run.
+  int spawn_failures = 0;
+  int spurious_wakes = 0;
+  int early_timeouts = 0;
+
+  // A run that takes more steps than this is a livelock.
+  int step_limit = 1'000'000;
+
+  // This call does part `shard`, counted from 0, of a search that is split in `shards`.
+  int shard = 0;
+  int shards = 1;
+
+  // Whether to skip schedules that lead to a state which has been searched already.
+  bool reduce = true;
+
+  // Whether to schedule the insides of tpe's own locks, parks and spins, in place of holding its pools to the model.
+  bool inside_tpe_locks = false;
+};
+
+enum class Verdict { passed, failed, cut_off };
+
+enum class Failure {
+  none,
+  expectation,  // or an assert, or a misused lock
+  exception,    // it left the body or a thread, or std::terminate was called
+  deadlock,
+  livelock,
+  data_race,
+  use_after_free,
+  model,        // a tpe pool did what its model forbids
+  unsupported,  // the program did something that cannot be checked
+  crash,        // a fatal signal, or abort()
+};
+
+struct [[nodiscard]] Report {
+  Verdict verdict = Verdict::cut_off;
+  Failure failure = Failure::none;
+  std::uint64_t schedules = 0;  // how often the body was run
+  std::string schedule;         // of the failure, for replay()
+  int preemptions = 0;          // in that schedule
+  std::string explanation;      // what << prints
+
+  [[nodiscard]] bool passed() const { return verdict == Verdict::passed; }
+};
+
+std::ostream& operator<<(std::ostream& out, Verdict verdict);
+std::ostream& operator<<(std::ostream& out, Failure failure);
+std::ostream& operator<<(std::ostream& out, const Report& report);
+
+namespace detail {
+
+struct Program {
+  std::function<void()> body;
+  const void* wait_table;  // where the standard library counts the threads in atomic::wait, or null
+};
+
+template <class Body>
+Program program_of(Body& body) {
+#if defined(_GLIBCXX_RELEASE) && _GLIBCXX_RELEASE < 16
+  return {[&body] { body(); }, &std::__detail::__waiter_pool_base::_S_for(nullptr)};
+#else
+  return {[&body] { body(); }, nullptr};
+#endif
+}
+
+Report explore(const Program& program, const Options& options);
+Report replay(const Program& program, std::string_view schedule);
+
+}  // namespace detail
+
+// Runs `body` once for each schedule, until one fails. Throws std::invalid_argument if an option makes no sense.
+template <std::invocable Body>
+Report explore(Body&& body, const Options& options = {}) {
+  return detail::explore(detail::program_of(body), options);
+}
+
+// Runs `body` once, on the schedule of a report. Throws std::invalid_argument if the text is no schedule.
+template <std::invocable Body>
+Report replay(Body&& body, std::string_view schedule) {
+  return detail::replay(detail::program_of(body), schedule);
+}
+
+// The next two are for the body and its threads. Anywhere else they throw std::logic_error.
+
+// Ends this run as a failure, unless `holds`.
+void expect(bool holds, std::string_view message = {}, std::source_location where = std::source_location::current());
+
+// Each of 0 to count - 1, in some run.
+int choose(int count);
+
+}  // namespace tpe::check
