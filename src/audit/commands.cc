@@ -157,7 +157,7 @@ ExitCode show_scenarios(const std::string& name) {
     return ExitCode::passed;
   }
   for (const Scenario& scenario : builtin_scenarios()) {
-    std::cout << std::left << std::setw(28) << scenario.name << scenario.about << '\n';
+    std::cout << padded(scenario.name + " ", 30) << scenario.about << '\n';
   }
   return ExitCode::passed;
 }
