@@ -4,6 +4,7 @@
 #include <charconv>
 #include <deque>
 #include <sstream>
+#include <utility>
 
 #include "src/formats/json.h"
 #include "src/formats/names.h"
@@ -127,6 +128,8 @@ std::string to_text(const TaskSpec& task, const Op& maker) {
 
 }  // namespace
 
+TaskSpec::TaskSpec(std::string task_name) : name(std::move(task_name)) {}
+
 Op parse_op(const std::string& text) { return CallParser(text).whole_call(); }
 
 std::string to_text(const Op& op) {
@@ -141,7 +144,7 @@ std::string to_text(const Op& op) {
 }
 
 std::string brief_text(Op op) {
-  for (TaskSpec& task : op.tasks) task = {task.name};
+  for (TaskSpec& task : op.tasks) task = TaskSpec(task.name);
   return to_text(op);
 }
 

@@ -18,10 +18,12 @@ struct TaskSpec {
     lingers,  // it returns, and then its thread's exit waits until it is released
   };
 
+  explicit TaskSpec(std::string task_name);
+
   std::string name;
   Body body = Body::returns;
   int priority = 0;
-  std::vector<Op> calls{};  // if the body is `calls`
+  std::vector<Op> calls;  // if the body is `calls`
 
   [[nodiscard]] bool waits_for_release() const { return body == Body::blocks || body >= Body::holds; }
 };

@@ -28,7 +28,7 @@ class Candidates {
     for (std::size_t i = 0; i < count; ++i) {
       consider([&](Scenario& s) { calls_in(s).erase(calls_in(s).begin() + static_cast<std::ptrdiff_t>(i)); });
       consider([&](Scenario& s) {
-        for (TaskSpec& task : calls_in(s)[i].tasks) task = {task.name};
+        for (TaskSpec& task : calls_in(s)[i].tasks) task = TaskSpec(task.name);
       });
       consider([&](Scenario& s) {
         for (TaskSpec& task : calls_in(s)[i].tasks) task.priority = 0;
