@@ -122,7 +122,7 @@ class Access(enum.Enum):
 
 A = Access
 READ, LOOK = A.READ_CTL, A.LOOK_AT_QUEUE
-IGNORABLE = [A.REJECT, READ, A.LOSE_SWAP, LOOK, A.LOOK_AT_WORKERS, A.FIND_FLAG_DOWN]
+IGNORABLE = [A.REJECT, READ, LOOK, A.LOOK_AT_WORKERS, A.FIND_FLAG_DOWN]
 
 RESERVE: dict[Term, Term | int] = {count: count + 1, out_of_threads: 0}
 
@@ -138,7 +138,7 @@ def taking_a_task(name: str, access: Access, at: Term | None, then: list[Term], 
 
 
 def interrupting(name: str, at: Term | None, kind: Kind = Kind.SURE) -> list[Step]:
-    """Any one registered worker's flag goes up. That changes nothing for one that has yet to clear it, or is leaving."""
+    """Any one registered worker's flag goes up. That is nothing to one that has yet to clear it, or is leaving."""
     moves = [(worker[DOWN], worker[UP]) for worker in (reading, looking, waiting)]
     return [
         *(Step(name, A.INTERRUPT, at, other=move, kind=kind) for move in moves),
@@ -160,6 +160,7 @@ ADMISSION = [
         [starting_first],
         sets=RESERVE,
     ),
+    Step("reserve_worker: loses the swap for a first task", A.LOSE_SWAP, saw_running, then=[admitting]),
     Step("offer: queues the task", A.ENQUEUE, saw_running, then=[confirming]),
     *(Step("offer: hands the task to a worker", A.HAND_OFF, saw_running, other=(at, has_task)) for at in waiting),
     *(Step("try_to_accept: refuses the task", A.REJECT, at) for at in (admitting, saw_running)),
@@ -304,6 +305,7 @@ SHUT_DOWN = [
     Step("shutdown_now: is called", A.CALL_SHUTDOWN_NOW, then=[stopping], kind=OUTSIDE),
     Step("shutdown_now: advances", A.SWAP, stopping, [state < STOP], [draining], sets={state: STOP}),
     Step("shutdown_now: comes second", READ, stopping, [state >= STOP], [draining]),
+    *(Step("advance_to: loses the swap", A.LOSE_SWAP, at, then=[at]) for at in (shutting_down, stopping)),
     *taking_a_task("shutdown_now: drains a task", A.REMOVE, draining, [draining]),
     *taking_a_task("after_failed_drain: drops a task, for want of memory", A.REMOVE, draining, [trying, draining]),
     Step("shutdown_now: has emptied the queue", LOOK, draining, [queued == 0], [trying]),

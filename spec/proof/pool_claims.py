@@ -64,7 +64,7 @@ INVARIANT = {
     ),
 }
 
-# The one excuse, which the pool reports to on_error: there is no worker, because the latest attempt to start one failed.
+# The one excuse, which the pool reports to on_error: there is no worker, as the latest attempt to start one failed.
 has_no_thread_to_be_had = all_of(queued > 0, state < STOP, count == 0, p.out_of_threads == 1)
 
 AT_REST = {

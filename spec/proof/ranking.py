@@ -1,8 +1,8 @@
 """No livelock: once the outside steps cease, the system comes to rest.
 
-A rank is a tuple of natural numbers, compared in order, so it cannot fall for ever. It is the proof's measures, and then
-the sum of a weight for each thread, which depends on its location and on the phase. Z3 finds the weights. Nothing rests
-on how they were found, since either solver then checks the rank against every step.
+A rank is a tuple of natural numbers, compared in order, so it cannot fall for ever. It is the proof's measures, and
+then the sum of a weight for each thread, which depends on its location and on the phase. Z3 finds the weights. Nothing
+rests on how they were found, since either solver then checks the rank against every step.
 
 A thread that loses a swap goes round again, so that takes two ranks. The first never rises, and falls at each write; so
 the writes cease. A swap is lost only to a write, so each thread then loses at most one more. The second falls at every

@@ -6,6 +6,7 @@ so reads go stale as they do in the code. A step moves one thread on, and makes 
 
 import dataclasses
 import enum
+import functools
 from collections.abc import Callable, Mapping, Sequence
 
 from spec.proof.terms import Term, all_of, any_of, implies, negation, term
@@ -45,13 +46,14 @@ class Step:
         leaves = self._leaves()
         return all_of(*(Term(name) >= leaves.count(name) for name in leaves), *self.when)
 
+    @functools.cached_property
     def effects(self) -> dict[str, Term]:
         """The new value of each variable that changes."""
         counts = {name: Term(name) + change for name, change in self.moves().items()}
         return counts | {variable.head: term(value) for variable, value in self.sets.items()}
 
     def after(self, value: Term) -> Term:
-        return value.replacing(self.effects())
+        return value.replacing(self.effects)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

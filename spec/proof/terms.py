@@ -11,6 +11,8 @@ class Term:
     def __init__(self, head: str, *arguments: Term | int) -> None:
         self.head = head
         self.arguments = tuple(map(term, arguments))
+        self._leaves: frozenset[str] = frozenset().union(*(a._leaves for a in self.arguments)) or frozenset([head])
+        self._smt: str = f"({head} {' '.join(a._smt for a in self.arguments)})" if self.arguments else head
 
     def __add__(self, other: Term | int) -> Term:
         return Term("+", self, other)
@@ -45,7 +47,7 @@ class Term:
         raise TypeError("a term has no truth value: use all_of, any_of and negation, and do not chain comparisons")
 
     def smt(self) -> str:
-        return f"({self.head} {' '.join(a.smt() for a in self.arguments)})" if self.arguments else self.head
+        return self._smt
 
     def infix(self, spell: Callable[[str], str]) -> str:
         """An expression that means the same in Python and in C++. `spell` says how to read a variable."""
@@ -57,8 +59,10 @@ class Term:
         return "(" + f" {'==' if self.head == '=' else self.head} ".join(parts) + ")"
 
     def replacing(self, values: Mapping[str, Term]) -> Term:
+        if self._leaves.isdisjoint(values):
+            return self
         if not self.arguments:
-            return values.get(self.head, self)
+            return values[self.head]
         return Term(self.head, *(argument.replacing(values) for argument in self.arguments))
 
 

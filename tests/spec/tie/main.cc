@@ -1,0 +1,150 @@
+// Runs the audit's search, and follows every run through the proved systems. docs/verification.md says what that shows.
+#include <CLI/CLI.hpp>
+#include <array>
+#include <iostream>
+#include <map>
+#include <stdexcept>
+
+#include "src/scenario/builtin.h"
+#include "src/scenario/runner.h"
+#include "src/sim/search.h"
+#include "tests/spec/tie/witness.h"
+
+namespace tpe::tie {
+namespace {
+
+using audit::Scenario;
+
+// run_mutants.py knows these.
+enum Status { passed = 0, left_the_proof = 1, unfinished = 3, internal_error = 4 };
+
+// Built-in scenarios that use something which the proofs do not cover, each with the reason.
+const std::map<std::string_view, std::string_view> left_out{};
+
+// Steps that no scenario need take, each with the reason. Nothing ties them to the code.
+const std::map<std::string_view, std::string_view> untied_steps{
+    {"after_failed_drain: drops a task, for want of memory", "the simulator never runs out of memory"},
+};
+
+// For steps that no built-in scenario takes. One preemption is enough for that, and a second would be slow.
+constexpr std::array extra_scenarios{
+    R"({"version": 1, "name": "helper_deserts", "pool": {"core": 0, "maximum": 1}, "faults": {"deserters": 2},
+        "threads": [["execute A"]]})",
+    R"({"version": 1, "name": "deserters_and_a_synchronous_queue", "faults": {"deserters": 2},
+        "pool": {"core": 2, "maximum": 2, "queue": "synchronous"}, "threads": [["execute A"], ["prestart"]]})",
+};
+
+constexpr int audits_preemptions = 2;
+
+class Tie {
+ public:
+  // Returns false at the first run that leaves the proof.
+  bool follow_search_of(const Scenario& scenario, int preemptions) {
+    constexpr int most_stopped_runs = 100;  // each is leaked
+    sim::Search search(preemptions);
+    const int stopped_before = stopped_runs_;
+    do {
+      if (!follow_run(scenario, search)) return false;
+    } while (stopped_runs_ - stopped_before < most_stopped_runs && search.next_schedule());
+    for (Follower& follower : followers_) follower.forget();
+    return true;
+  }
+
+  // Returns whether each has its reason.
+  bool report_steps_never_taken() {
+    bool are_all_excused = true;
+    for (const Follower& follower : followers_) {
+      std::cout << follower.system().name << ": followed " << follower.sightings() << " accesses\n";
+      for (const std::string_view step : follower.steps_never_taken()) {
+        const auto excuse = untied_steps.find(step);
+        are_all_excused &= excuse != untied_steps.end();
+        std::cout << "  No run takes \"" << step << '"';
+        if (excuse != untied_steps.end()) std::cout << ", since " << excuse->second;
+        std::cout << ".\n";
+      }
+    }
+    return are_all_excused;
+  }
+
+  [[nodiscard]] std::uint64_t runs() const { return runs_; }
+  [[nodiscard]] int stopped_runs() const { return stopped_runs_; }
+
+ private:
+  bool follow_run(const Scenario& scenario, sim::Strategy& strategy) {
+    for (Follower& follower : followers_) follower.begin_run();
+    Witness witness(followers_[0], followers_[1]);
+    const audit::RunResult run = audit::run_scenario(scenario, strategy, {});
+    ++runs_;
+    if (run.was_stopped()) ++stopped_runs_;
+    if (!run.was_stopped() && !witness.has_seen_rest()) throw std::logic_error("the tie was told of no rest");
+    for (Follower& follower : followers_) {
+      if (follower.is_lost()) {
+        std::cout << follower.explain() << "The schedule: " << sim::to_text(run.schedule) << '\n'
+                  << "FAILED: a run of " << scenario.name << " leaves " << follower.system().name << ".py.\n";
+        return false;
+      }
+      follower.end_run();
+    }
+    return true;
+  }
+
+  std::array<Follower, 2> followers_{Follower(pool_system()), Follower(wake_up_system())};
+  std::uint64_t runs_ = 0;
+  int stopped_runs_ = 0;
+};
+
+std::vector<Scenario> scenarios_named(const std::vector<std::string>& arguments) {
+  std::vector<Scenario> scenarios;
+  std::ranges::transform(arguments, std::back_inserter(scenarios), audit::load_scenario);
+  if (!arguments.empty()) return scenarios;
+  for (const Scenario& scenario : audit::builtin_scenarios()) {
+    if (const auto reason = left_out.find(scenario.name); reason != left_out.end()) {
+      std::cout << "Left out: " << scenario.name << ", since " << reason->second << ".\n";
+    } else {
+      scenarios.push_back(scenario);
+    }
+  }
+  return scenarios;
+}
+
+Status run(const std::vector<std::string>& arguments, int preemptions) {
+  const std::vector<Scenario> scenarios = scenarios_named(arguments);
+  Tie tie;
+  for (const Scenario& scenario : scenarios) {
+    if (!tie.follow_search_of(scenario, preemptions)) return left_the_proof;
+  }
+  const std::uint64_t runs = tie.runs();
+  if (arguments.empty()) {
+    for (const char* extra : extra_scenarios) {
+      if (!tie.follow_search_of(audit::parse_scenario(extra), std::min(preemptions, 1))) return left_the_proof;
+    }
+  }
+  const bool are_steps_tied = tie.report_steps_never_taken();
+  if (tie.stopped_runs() > 0) {
+    std::cout << "UNFINISHED: the audit found a violation in " << tie.stopped_runs() << " runs, and stopped them.\n";
+    return unfinished;
+  }
+  if (!are_steps_tied && arguments.empty() && preemptions >= audits_preemptions) {
+    std::cout << "UNFINISHED: give each step above a scenario that takes it, or a reason in untied_steps.\n";
+    return unfinished;
+  }
+  std::cout << "PASSED: all " << runs << " runs of " << scenarios.size() << " scenarios, with at most " << preemptions
+            << " preemptions, are runs of the proved systems.\n";
+  return passed;
+}
+
+}  // namespace
+}  // namespace tpe::tie
+
+int main(int argc, char** argv) try {
+  std::vector<std::string> scenarios;
+  int preemptions = tpe::tie::audits_preemptions;
+  CLI::App app("Follows runs of the real code through the systems in spec/proof");
+  app.add_option("scenario", scenarios, "A built-in name, a file or the JSON itself. Default: every built-in one");
+  app.add_option("--preemptions", preemptions)->check(CLI::NonNegativeNumber)->capture_default_str();
+  CLI11_PARSE(app, argc, argv);
+  return tpe::tie::run(scenarios, preemptions);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return tpe::tie::internal_error;
+}

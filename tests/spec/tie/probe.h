@@ -1,0 +1,49 @@
+// The private parts of a simulated pool that the tie looks at. Only probe.cc names them, and it is compiled with access
+// control off, so that the library needs no line for the tie's sake.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "tpe/detail/pool/pool.h"
+#include "tpe/detail/queue/buffered_queue.h"
+
+namespace tpe::tie {
+
+// What an atomic or a mutex is to the proofs.
+enum class Part {
+  other,
+  ctl,
+  main_lock,
+  queue_size,  // or its count of pushes
+  queue_pops,  // which FifoQueue::empty reads first
+  has_scout,
+  has_sleepers,
+  sleepers_lock,
+  own_flag,
+};
+
+// Its members that read the pool are for a Tap, whose accesses are not scheduled.
+class Probe {
+ public:
+  explicit Probe(const detail::Pool& pool);
+
+  // `own` is the worker that the current thread runs, or null. These two are safe after the pool has gone.
+  [[nodiscard]] Part part_at(const void* object, const detail::Worker* own) const;
+  [[nodiscard]] bool is_queue_buffered() const { return buffered_ != nullptr; }
+
+  [[nodiscard]] detail::Ctl ctl() const { return pool_->ctl(); }
+  [[nodiscard]] int queue_size() const;
+  [[nodiscard]] bool has_scout() const;
+  [[nodiscard]] bool has_sleepers() const;
+  [[nodiscard]] const detail::Run* newest_sleeper() const;
+  [[nodiscard]] bool has_first_task(detail::WorkerId worker) const;
+  static bool is_flag_down(const detail::Worker& worker);
+
+ private:
+  const detail::Pool* pool_;
+  const detail::BufferedQueue* buffered_;
+  std::vector<std::pair<const void*, Part>> parts_;
+};
+
+}  // namespace tpe::tie

@@ -1,0 +1,214 @@
+#include "tests/spec/tie/witness.h"
+
+#include <algorithm>
+#include <boost/numeric/conversion/cast.hpp>
+#include <utility>
+#include <variant>
+
+namespace tpe::tie {
+namespace {
+
+namespace event = detail::event;
+using detail::Operation;
+
+const detail::Worker* own_worker() { return detail::platform::thread_locals().worker; }
+
+// A sighting has a byte for each number. No scenario comes near that, and one that did would throw.
+std::int8_t small(auto number) { return boost::numeric_cast<std::int8_t>(number); }
+
+}  // namespace
+
+Witness::Witness(Follower& pool, Follower& wake_up) : pool_(pool), wake_up_(wake_up) { installed = this; }
+Witness::~Witness() { installed = nullptr; }
+
+// ---- Accesses ----
+
+void Witness::on_access(const void* object, Use use) {
+  if (!probe_) return;
+  find_current_actor();
+  const Part part = probe_->part_at(object, own_worker());
+  actor().is_midway_through_a_look = part == Part::queue_pops && use == Use::read;
+  switch (part) {
+    case Part::ctl: return on_ctl(use);
+    case Part::queue_size:
+    case Part::queue_pops:
+      if (use == Use::read) note_look(current_);
+      return;
+    case Part::has_scout: return on_scout_flag(use);
+    case Part::has_sleepers: return tell_wake_up(use == Use::read ? Access::read_sleepers : Access::write_sleepers);
+    case Part::sleepers_lock: return tell_wake_up(use == Use::lock ? Access::lock : Access::unlock);
+    case Part::own_flag: return on_own_flag(*own_worker(), use);
+    case Part::main_lock: actor().holds_main_lock = use == Use::lock; [[fallthrough]];
+    case Part::other:
+      if (actor().holds_main_lock && use != Use::unlock) pool_.see({Access::look_at_workers, current_});
+  }
+}
+
+void Witness::on_ctl(Use use) {
+  actor().last_use_of_ctl = use;
+  if (use == Use::add) return;  // the event that follows says why the count was lowered
+  tell_pool(use == Use::read        ? Access::read_ctl
+            : use == Use::win_swap  ? Access::swap
+            : use == Use::lose_swap ? Access::lose_swap
+                                    : Access::store_ctl);
+
+  // A synchronous queue is always empty, and says so with no access.
+  if (!probe_->is_queue_buffered()) note_look(current_);
+}
+
+void Witness::on_scout_flag(Use use) {
+  if (use == Use::read) return tell_wake_up(Access::read_scout);
+  const detail::Run* sleeper = probe_->newest_sleeper();
+  if (sleeper == nullptr) return tell_wake_up(Access::write_scout);
+  tell_wake_up(Access::write_scout, small(std::ranges::find(actors_, sleeper, &Actor::run) - actors_.begin()));
+}
+
+void Witness::on_own_flag(const detail::Worker& worker, Use use) {
+  const bool is_down = Probe::is_flag_down(worker);
+  if (is_down) pool_.see({use == Use::write ? Access::clear_flag : Access::find_flag_down, current_});
+  if (is_down && use == Use::write) wake_up_.see({Access::be_outside, current_});
+  if (use == Use::read) wake_up_.see({Access::read_flag, current_});
+}
+
+void Witness::note_look(ThreadNumber looker) {
+  const Sighting look{Access::look_at_queue, looker};
+  pool_.see(look);
+  if (probe_->is_queue_buffered()) wake_up_.see(look);
+}
+
+// ---- Events ----
+
+void Witness::on_event(const event::Any& any) {
+  if (const auto* creation = std::get_if<event::Create>(&any)) {
+    probe_.emplace(*creation->pool);
+    return;
+  }
+  find_current_actor();
+  std::visit([this](const auto& specific) { on(specific); }, any);
+}
+
+void Witness::on(const event::Call& call) {
+  // Its caller may have owed that helper since an earlier step, so what it had to do must stay in view.
+  if (call.operation == Operation::add_helper) return tell_pool(Access::call_add_helper);
+  if (call.operation == Operation::execute && actor().is_giving_back) return;
+  tell_pool(Access::begin_call);
+  if (call.operation == Operation::execute) tell_pool(Access::call_execute);
+  if (call.operation == Operation::shutdown) tell_pool(Access::call_shutdown);
+  if (call.operation == Operation::shutdown_now) tell_pool(Access::call_shutdown_now);
+}
+
+void Witness::on(const event::Return& end) {
+  if (end.operation == Operation::add_helper) return;
+  if (end.operation == Operation::execute && std::exchange(actor().is_giving_back, false)) return;
+  tell_pool(Access::end_call);
+}
+
+void Witness::on(const event::Register& event) {
+  const bool stays_on = own_worker() != nullptr && own_worker()->id == event.worker;
+  const ThreadNumber worker = workers_[event.worker] = stays_on ? current_ : new_actor();
+  tell_pool(Access::register_worker, worker);
+}
+
+void Witness::on(const event::RollBack& event) {
+  tell_pool(event.had_no_thread ? Access::lower_count_after_failure : Access::lower_count);
+}
+
+void Witness::on(const event::Retire& /*event*/) {
+  if (actor().last_use_of_ctl != Use::win_swap) tell_pool(Access::lower_count);
+}
+
+void Witness::on(const event::GiveBack& event) {
+  actor().is_giving_back = probe_->has_first_task(event.worker);
+  tell_pool(Access::give_back, workers_.at(event.worker));
+}
+
+void Witness::on(const event::Enqueue& event) {
+  actor().last_queued = event.task;
+  tell_pool(Access::enqueue);
+  tell_wake_up(Access::push);
+
+  // FifoQueue::empty makes two reads, and says no if a task was there at any moment between them. This is that moment.
+  for (std::size_t i = 0; i < actors_.size(); ++i) {
+    if (actors_[i].is_midway_through_a_look) note_look(small(i));
+  }
+}
+
+void Witness::on(const event::Dequeue& event) {
+  tell_pool(Access::dequeue, submitter_of(event.task));
+  tell_wake_up(Access::pop);
+}
+
+void Witness::on(const event::Withdraw& /*event*/) {
+  tell_pool(Access::withdraw);
+  tell_wake_up(Access::remove);
+}
+
+// A drain holds the queue's lock, so it knows when it has taken the last task.
+void Witness::on(const event::Drain& event) {
+  note_removal(event.task);
+  note_look(current_);
+}
+
+void Witness::note_removal(detail::TaskNumber task) {
+  tell_pool(Access::remove, submitter_of(task));
+  tell_wake_up(Access::remove);
+}
+
+void Witness::on_rest() {
+  has_seen_rest_ = true;
+  pool_.see({Access::come_to_rest});
+  wake_up_.see({Access::come_to_rest});
+}
+
+// ---- Who acts ----
+
+void Witness::find_current_actor() {
+  const sim::ThreadIndex index = sim::Simulation::get().current_thread();
+  threads_.resize(std::max(threads_.size(), index + 1));
+  RealThread& thread = threads_[index];
+  if (const detail::Worker* worker = own_worker()) {
+    if (thread.as_worker == nobody) thread.as_worker = workers_.at(worker->id);
+    current_ = thread.as_worker;
+    actor().run = &worker->run;
+    return;
+  }
+  if (const ThreadNumber former = std::exchange(thread.as_worker, nobody); former != nobody) {
+    actors_[former] = {};
+    pool_.see({Access::be_outside, former});
+    wake_up_.see({Access::be_outside, former});
+  }
+  if (thread.as_itself == nobody) thread.as_itself = new_actor();
+  current_ = thread.as_itself;
+}
+
+ThreadNumber Witness::new_actor() {
+  actors_.emplace_back();
+  return small(actors_.size() - 1);
+}
+
+ThreadNumber Witness::submitter_of(detail::TaskNumber task) const {
+  const auto found = std::ranges::find(actors_, task, &Actor::last_queued);
+  return found == actors_.end() ? nobody : small(found - actors_.begin());
+}
+
+// ---- Telling ----
+
+// Tasks may leave several at a time, and are told one by one.
+std::int8_t Witness::queue_size_after(Access access) const {
+  return access == Access::remove ? unknown : small(probe_->queue_size());
+}
+
+void Witness::tell_pool(Access access, ThreadNumber other) {
+  const detail::Ctl ctl = probe_->ctl();
+  const int count = std::min(ctl.count(), int{INT8_MAX});  // a wrong one may be anything
+  pool_.see({access, current_, other, {small(static_cast<int>(ctl.state())), small(count), queue_size_after(access)}});
+}
+
+void Witness::tell_wake_up(Access access, ThreadNumber other) {
+  if (!probe_->is_queue_buffered()) return;
+  const auto bit = [](bool flag) { return small(flag ? 1 : 0); };
+  wake_up_.see(
+      {access, current_, other, {bit(probe_->has_scout()), bit(probe_->has_sleepers()), queue_size_after(access)}});
+}
+
+}  // namespace tpe::tie
