@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "tpe/detail/platform/library.h"
+#include "tpe/detail/platform/native_checker.h"
 #include "tpe/detail/task/callable.h"
 
 namespace TPE_NAMESPACE::detail {
@@ -80,6 +81,7 @@ class Closure {
 
   template <class F>
   static void relocate_as(void* from, void* to) noexcept {
+    [[maybe_unused]] const platform::checker::Indivisible indivisible{};
     ::new (to) F(std::move(as<F>(from)));
     destroy_as<F>(from);
   }
