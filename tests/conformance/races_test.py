@@ -95,6 +95,16 @@ class WorkedPort(unittest.TestCase):
         command, *rest = replay_arguments(output)
         self.assertIn('. read "ctl"', audit(command, "--points", *rest)[1])
 
+    def test_effects_under_one_lock_need_no_points_between_them(self):
+        adapter = port_with("""
+def under_one_lock(race, kind, at, until=None):
+    if at not in ("ctl", "queue"):
+        return kind == "read" or point(race, kind, at, until)
+    return kind == "read" or point(race, "lock", "the lock", until)
+Race.point = under_one_lock""")
+        status, output = races("--scenario=late_offer", "--preemptions=0", adapter=adapter)
+        self.assertEqual(status, PASSED, output)
+
     def test_a_schedule_from_elsewhere_is_refused(self):
         self.assertEqual(races("--scenario=late_offer", "--schedule=-")[0], PASSED)
         self.assertIn("does not fit", races("--scenario=late_offer", "--schedule=9999:1")[1])

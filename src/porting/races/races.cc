@@ -126,7 +126,7 @@ class RaceSearch {
   // before any to the next, and the cheapest first.
   std::optional<FailedRun> search_all(std::vector<Entry>& entries, Meter& meter) {
     for (bound_ = 0; bound_ <= options_.preemptions; ++bound_) {
-      std::ranges::stable_sort(entries, {}, &Entry::cost);
+      std::ranges::sort(entries, {}, [](const Entry& e) { return std::tie(e.cost, e.program.scenario.name); });
       const std::uint64_t runs_before = meter.runs();
       for (Entry& entry : entries) {
         const std::uint64_t before = meter.runs();
