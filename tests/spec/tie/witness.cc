@@ -1,7 +1,7 @@
 #include "tests/spec/tie/witness.h"
 
 #include <algorithm>
-#include <boost/numeric/conversion/cast.hpp>
+#include <stdexcept>
 #include <utility>
 #include <variant>
 
@@ -13,8 +13,11 @@ using detail::Operation;
 
 const detail::Worker* own_worker() { return detail::platform::thread_locals().worker; }
 
-// A sighting has a byte for each number. No scenario comes near that, and one that did would throw.
-std::int8_t small(auto number) { return boost::numeric_cast<std::int8_t>(number); }
+// A sighting has a byte for each number.
+std::int8_t small(auto number) {
+  if (!std::in_range<std::int8_t>(number)) throw std::length_error("the tie follows at most 127 threads or tasks");
+  return static_cast<std::int8_t>(number);
+}
 
 }  // namespace
 

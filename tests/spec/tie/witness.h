@@ -37,7 +37,7 @@ class Witness final : public detail::platform::Tap {
   };
 
   void on_access(const void* object, Use use) override;
-  void on_event(const detail::event::Any& event) override;
+  void on_event(const detail::event::Any& any) override;
   void on_rest() override;
 
   void on_ctl(Use use);
