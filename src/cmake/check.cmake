@@ -1,13 +1,14 @@
 # tpe::check: the library again, with the instrumentation, and the runtime that the instrumentation calls.
 
 file(GLOB_RECURSE tpe_runtime_sources CONFIGURE_DEPENDS src/check/runtime/*.cc src/sim/*.cc model/*.cc)
-add_library(tpe_check_runtime SHARED ${tpe_runtime_sources} src/check/model_fingerprint.cc src/check/pool_judge.cc)
+add_library(tpe_check_runtime SHARED ${tpe_runtime_sources} src/check/pool_judge.cc)
 set(tpe_exports ${PROJECT_SOURCE_DIR}/src/check/runtime/exports.lds)
 target_compile_features(tpe_check_runtime PRIVATE cxx_std_20)
 target_compile_definitions(tpe_check_runtime PRIVATE TPE_CHECK TPE_CHECK_RUNTIME TPE_PLATFORM_NAME=checked)
 target_compile_options(tpe_check_runtime PRIVATE -O2 -U_FORTIFY_SOURCE -fno-semantic-interposition -fno-sanitize=all)
 target_include_directories(tpe_check_runtime PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tpe_check_runtime PRIVATE Boost::context ${TPE_BACKTRACE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(tpe_check_runtime PRIVATE src/check/runtime/call.h)
 target_link_options(tpe_check_runtime PRIVATE -fno-sanitize=all "LINKER:--version-script=${tpe_exports}")
 set_target_properties(tpe_check_runtime PROPERTIES
   EXPORT_NAME check_runtime
@@ -26,6 +27,7 @@ target_compile_options(tpe_check PUBLIC -fsanitize=thread -g -U_FORTIFY_SOURCE "
 target_include_directories(tpe_check PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_precompile_headers(tpe_check PRIVATE src/tpe/tpe.h)
 target_link_libraries(tpe_check PUBLIC tpe_check_runtime Threads::Threads)
 set_target_properties(tpe_check PROPERTIES
   EXPORT_NAME check

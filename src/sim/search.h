@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <span>
 #include <stdexcept>
 #include <unordered_map>
 #include <vector>
 
+#include "src/sim/footprint.h"
 #include "src/sim/simulation.h"
 
 namespace tpe::sim {
@@ -29,11 +32,18 @@ struct Shard {
 // Two runs in which every thread has the same history, the observer remembers the same and the same thread holds the
 // processor are in the same state. If that state has been searched with at least as many preemptions to spare, the run
 // can reach nothing new, and is finished without branching. States are told apart by 128-bit fingerprints.
+//
+// The reduction by conflicts: preempting a thread before a step differs from preempting it after only if, before it is
+// back, another thread tries something that conflicts with that step. Otherwise the step can be moved ahead of all that
+// the others do, which costs no further preemption. The later points are searched first, and the first such conflict
+// would show in one of their runs, so a preemption is tried only where one has. A remembered state keeps what was tried
+// beyond it, for the runs that end there. This needs each run's stretches, and time-outs that fire only at rest.
 class Search final : public Strategy {
  public:
-  enum class Reduction { on, off };
+  enum class Reduction { on, off, by_conflicts_too };
 
-  // About 64 bytes each. Beyond this, new states are searched and not remembered, which loses only time.
+  // About 64 bytes each, and two windows count as one. Beyond this, new states are searched and not remembered,
+  // which loses only time.
   static constexpr std::size_t most_remembered_states = 30'000'000;
 
   explicit Search(int bound, Reduction reduction = Reduction::on, Shard shard = {},
@@ -42,6 +52,10 @@ class Search final : public Strategy {
 
   std::size_t choose(std::span<const Option> options, const Subject& subject) override;
   [[nodiscard]] bool is_finished() const override { return is_redundant_; }
+
+  // For Reduction::by_conflicts_too, before next_schedule: the run, as far as the decision that found it redundant.
+  void find_conflicts(std::span<const Stretch> run, std::size_t thread_count);
+
   bool next_schedule();
 
   // Whether the run that has just ended came as far as the decision that it was to change.
@@ -54,27 +68,48 @@ class Search final : public Strategy {
   [[nodiscard]] bool has_met_bound() const { return has_met_bound_; }
 
  private:
+  // For each thread: what the others try, from some point on, until it next takes over the processor.
+  using Windows = std::vector<Footprint>;
+
+  struct Known {
+    int fewest_preemptions = 0;
+    std::uint32_t window_count = 0;  // 0: anything may be tried
+    std::size_t first_window = 0;
+  };
+
   struct Decision {
+    enum class Kind { go_on_or_preempt, hand_over, within_step };
+
     std::size_t taken = 0;
     std::size_t offered = 0;
     std::vector<std::size_t> untried;
-    Fingerprint state{};  // if there was anything to try
+    Kind kind = Kind::hand_over;
+    bool is_contested = true;  // its preemptions are worth trying
+    Fingerprint state{};       // if there was anything to try
+    Known* known = nullptr;
+    Windows windows{};  // of the runs through it so far, if it is known
   };
 
+  bool add_decision(std::span<const Option> options, const Subject& subject);
   std::vector<std::size_t> alternatives(std::span<const Option> options);
   [[nodiscard]] bool is_in_shard(std::size_t option) const;
-  bool is_new(const Fingerprint& state);
+  bool is_new(Decision& decision);
+  void start_windows(std::size_t thread_count);
+  void remember_windows(const Decision& decision);
 
   const int bound_;
   const Reduction reduction_;
   const Shard shard_;
   const std::size_t most_states_;
   std::vector<Decision> path_;
-  std::unordered_map<Fingerprint, int, Fingerprint::Hash> fewest_preemptions_to_;
+  std::unordered_map<Fingerprint, Known, Fingerprint::Hash> known_;
+  std::deque<Footprint> known_windows_;
+  Windows windows_;
 
   std::size_t depth_ = 0;
   int preemptions_ = 0;
   bool is_redundant_ = false;
+  Known reached_;  // by a redundant run
   bool has_met_bound_ = false;
 };
 

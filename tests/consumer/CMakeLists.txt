@@ -14,3 +14,9 @@ endif()
 
 add_executable(consumer main.cc)
 target_link_libraries(consumer PRIVATE tpe::tpe)
+
+if(WITH_CHECK)
+  find_package(GTest REQUIRED)
+  add_executable(check_test check_test.cc uploader.cc)
+  target_link_libraries(check_test PRIVATE tpe::check GTest::gtest_main)
+endif()

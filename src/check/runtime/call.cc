@@ -49,6 +49,7 @@ void Call::take_step(Step step, Object* object, Kind kind, const Wait& wait, boo
   if (pace == Pace::repeating && is_preemptible) run().caveats().has_folded_loop = true;
   if (must_wait) {
     run().trace.emplace_back(step).is_waiting = true;
+    if (object != nullptr) stretch().footprint.writes.set(object->number);
     self.waiting_since_step = run().steps();
     if (wait.until_set != &self.loop.is_fresh) self.loop.forget();
   }
@@ -70,6 +71,7 @@ void Call::give_way(Pace pace) {
   thread_->is_spinning = pace == Pace::end_of_spin;
   if (!thread_->is_spinning && run().threads().size() > 1) run().caveats().has_ended_turn = true;
   tell(thread_->is_spinning ? spins : gives_way);
+  stretch().is_contested = true;
   run().hurry_time_if_overdue();
   run().simulation().give_way();
 }
@@ -83,6 +85,19 @@ void Call::retell(const Action& action, std::int64_t value) {
   if (!has_told_step_) return;
   run().trace.back().action = &action;
   run().trace.back().value = value;
+}
+
+void Call::read(const Object& object) const {
+  run().simulation().read(*object.version);
+  stretch().footprint.reads.set(object.number);
+}
+
+void Call::write(Object& object) const {
+  run().simulation().write(*object.version);
+  stretch().footprint.writes.set(object.number);
+  for (const Thread* const other : run().threads()) {
+    if (other->next_object == &object && other->wait.until_set != nullptr) stretch().is_contested = true;
+  }
 }
 
 void Call::change(Object& object) {
@@ -101,17 +116,25 @@ void Call::change_for_others(Object& object) {
 
 void Call::touch(const volatile void* address, std::size_t size, Touch touch) {
   if (run().is_redundant()) return;
-  require_alive(address_of(address));
-  const Access access{site(), thread_->moment(), thread_->index, touch};
-  const Access* const earlier = run().shadow.record(address_of(address), size, access, thread_->clock);
-  if (run().shadow.is_full()) refuse("one run touches more memory than 1 GiB of records can follow");
-  if (earlier == nullptr) return;
-  if (earlier->touch != Touch::free) {
+  const AddressSpace::Part part = AddressSpace::part_at(address_of(address));
+  if (part == AddressSpace::Part::stack || part == AddressSpace::Part::thread_locals)
+    require_alive(address_of(address));
+  Shadow& shadow = run().shadow;
+  if (shadow.is_covered(address_of(address), size, {{}, thread_->moment(), thread_->index, touch})) return;
+  const Site where = site();
+  const Access* const earlier =
+      shadow.record(address_of(address), size, {where, thread_->moment(), thread_->index, touch}, thread_->clock);
+  if (shadow.is_full()) refuse("one run touches more memory than 1 GiB of records can follow");
+  if (earlier != nullptr) judge_conflict({where, thread_->moment(), thread_->index, touch}, *earlier);
+}
+
+void Call::judge_conflict(const Access& access, const Access& earlier) const {
+  if (earlier.touch != Touch::free) {
     // The C++ library frees some things after counting references with atomics that are not seen.
-    if (touch == Touch::free && !is_from_instrumented_library()) return;
-    if (is_inside_atomic_shared_ptr(access) || is_inside_atomic_shared_ptr(*earlier)) return;
+    if (access.touch == Touch::free && !is_from_instrumented_library()) return;
+    if (is_inside_atomic_shared_ptr(access) || is_inside_atomic_shared_ptr(earlier)) return;
   }
-  run().fail(diagnose_conflict(*thread_, access, *earlier));
+  run().fail(diagnose_conflict(*thread_, access, earlier));
 }
 
 void Call::touch_plainly(const volatile void* address, std::size_t size, Touch how) {
@@ -123,16 +146,13 @@ void Call::touch_plainly(const volatile void* address, std::size_t size, Touch h
     give_way(Pace::end_of_turn);
     run().simulation().before_access({});
   }
-  if (how == Touch::write &&
-      address_of(address) - frame_ >= address_of(AddressSpace::thread_locals(thread_->index).data()) - frame_) {
+  const std::span<std::byte> stack = AddressSpace::stack(thread_->index);
+  if (how == Touch::write && address_of(address) - address_of(stack.data()) >= stack.size())
     thread_->loop.has_written = true;
-  }
   touch(address, size, how);
 }
 
 void Call::require_alive(Address address) const {
-  const AddressSpace::Part part = AddressSpace::part_at(address);
-  if (part != AddressSpace::Part::stack && part != AddressSpace::Part::thread_locals) return;
   const std::size_t owner = AddressSpace::thread_at(address);
   if (owner == thread_->index) return;
   if (owner >= run().threads().size() || run().threads()[owner]->has_ended) {

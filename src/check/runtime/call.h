@@ -54,8 +54,8 @@ class Call {
 
   // ---- What the step depended on, for the reduction, and whom it may concern ----
 
-  static void read(const Object& object) { run().simulation().read(*object.version); }
-  static void write(Object& object) { run().simulation().write(*object.version); }
+  void read(const Object& object) const;
+  void write(Object& object) const;
 
   // A write that a thread which is spinning on the object would notice.
   void change(Object& object);
@@ -72,14 +72,17 @@ class Call {
 
   // ---- Ending the run ----
 
-  [[noreturn]] void fail(check::Failure failure, std::string headline, std::string what_it_did, std::string advice = {}) const;
+  [[noreturn]] void fail(check::Failure failure, std::string headline, std::string what_it_did,
+                         std::string advice = {}) const;
   [[noreturn]] void refuse(std::string headline, std::string advice = {}) const;
   void refuse_unless_caller_is_instrumented() const;
 
  private:
   void take_step(Step step, Object* object, Kind kind, const Wait& wait, bool is_preemptible);
+  [[nodiscard]] sim::Stretch& stretch() const { return run().footprints.of(thread_->index); }
   void give_way(LoopWatch::Pace pace);
-  void require_alive(Address address) const;
+  void require_alive(Address address) const;  // of a stack or a thread-local
+  void judge_conflict(const Access& access, const Access& earlier) const;
 
   Thread* const thread_;
   const Address pc_;

@@ -11,6 +11,7 @@ namespace {
 using check::Failure;
 using check::Report;
 using Method = Effort::Method;
+using Reduction = sim::Search::Reduction;
 
 constexpr std::size_t most_remembered_states = 8'000'000;
 
@@ -18,6 +19,12 @@ constexpr std::size_t most_remembered_states = 8'000'000;
 // so many times in a row.
 constexpr int most_surprises = 20;
 constexpr int repeats_after_surprise = 40;
+
+// An early time-out moves the clock, which any step may depend on.
+Reduction reduction_for(const check::Options& options) {
+  if (!options.reduce) return Reduction::off;
+  return options.early_timeouts > 0 ? Reduction::on : Reduction::by_conflicts_too;
+}
 
 }  // namespace
 
@@ -42,13 +49,15 @@ Report Explorer::search() {
 bool Explorer::search_within(int bound) {
   const check::Options& options = effort_.options;
   const sim::Shard shard{static_cast<std::size_t>(options.shard), static_cast<std::size_t>(options.shards)};
+  const Reduction reduction = reduction_for(options);
   status_.bound = bound;
   for (;;) {
-    sim::Search search(bound, options.reduce ? sim::Search::Reduction::on : sim::Search::Reduction::off, shard,
-                       most_remembered_states);
+    sim::Search search(bound, reduction, shard, most_remembered_states);
     for (;;) {
       if (!run(search)) return false;
       if (latest_.has_diverged || latest_.caveats.has_initialised_static || !search.has_followed_its_path()) break;
+      if (reduction == Reduction::by_conflicts_too)
+        search.find_conflicts(run_.footprints.stretches(), run_.threads().size());
       if (search.next_schedule()) continue;
       effort_.needs_no_more_preemptions = !search.has_met_bound() && shard.count == 1;
       return true;

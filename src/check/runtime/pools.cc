@@ -4,7 +4,6 @@
 #include <ranges>
 #include <string>
 
-#include "src/check/model_fingerprint.h"
 #include "src/check/pool_judge.h"
 #include "tpe/detail/pool/pool.h"
 
@@ -33,7 +32,6 @@ bool is_a_wait(model::Operation operation) {
 struct Pools::Watched {
   const detail::Pool* pool;
   audit::PoolJudge judge;
-  std::optional<sim::Fingerprint> fingerprint{};
 };
 
 Pools::Pools() = default;
@@ -57,7 +55,6 @@ std::optional<Finding> Pools::judge(const event::Any& event, const Thread& threa
                    {},
                    "Create every pool inside the body."};
   }
-  watched->fingerprint.reset();
   return finding_for(watched->judge.judge(audit::to_model(event, thread.index), *watched->pool));
 }
 
@@ -117,15 +114,6 @@ bool Pools::is_user_code_holding_up_a_pool(std::span<Thread* const> threads) con
     }
   }
   return threads_at_work != workers;  // a factory's thread has yet to call its body
-}
-
-sim::Fingerprint Pools::fingerprint() {
-  sim::Fingerprint whole;
-  for (const auto& watched : pools_) {
-    if (!watched->fingerprint) watched->fingerprint = audit::fingerprint_of(watched->judge.state());
-    whole.add(*watched->fingerprint);
-  }
-  return whole;
 }
 
 void Pools::clear() {

@@ -9,7 +9,6 @@
 
 #include "src/check/runtime/thread.h"
 #include "src/check/runtime/trace.h"
-#include "src/sim/fingerprint.h"
 #include "tpe/detail/platform/event.h"
 
 namespace tpe::checking {
@@ -26,7 +25,6 @@ class Pools {
 
   std::optional<Finding> judge_rest(std::span<Thread* const> threads, bool time_outs_pending);
 
-  sim::Fingerprint fingerprint();
   void clear();
 
  private:

@@ -48,8 +48,9 @@ std::string bounds_of(const Effort& effort) {
   if (effort.caveats.has_ended_turn) text += "  A thread that had run for long was made to give way.\n";
   if (effort.caveats.has_hurried_time) text += "  Time was moved on past threads that never blocked.\n";
   if (effort.caveats.has_initialised_static)
-    text += "  A static was initialised in one run only, and kept for the rest.\n";
-  if (effort.has_kept_state) text += "  Early runs left state behind, and the search began again after them.\n";
+    text += "  A static was initialised and kept. Its first uses were seen under one schedule only.\n";
+  if (effort.has_kept_state)
+    text += "  Early runs changed state that outlives the body. Only the program as they left it was searched.\n";
   return text;
 }
 
@@ -93,6 +94,8 @@ Report failed_report(const Effort& effort, const Outcome& outcome, const Run& ru
   if (!story.lanes.empty()) text << "\n" << story.lanes;
   text << "\nThis schedule has " << count_of(static_cast<std::uint64_t>(outcome.preemptions), "preemption")
        << ". To run it again: tpe::check::replay(body, \"" << schedule << "\")\n";
+  if (outcome.caveats.has_initialised_static)
+    text << "This run initialised a static, so it may need a fresh process.\n";
   return {Verdict::failed, finding.failure, effort.schedules, schedule, outcome.preemptions, text.str()};
 }
 

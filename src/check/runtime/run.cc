@@ -56,6 +56,7 @@ void Run::reset() {
   object_numbers_.clear();
   shadow.clear();
   pools.clear();
+  footprints.begin_run();
   trace.clear();
   wait_table_.fill({});
   steps_ = latest_time_ = time_moved_at_step_ = 0;
@@ -74,6 +75,7 @@ Thread& Run::next_thread() {
 
 Thread* Run::start_thread(Thread& parent, void* (*function)(void*), void* argument) {
   const auto body = [this, index = threads_.size(), function, argument] { live(*threads_[index], function, argument); };
+  footprints.of(parent.index).footprint.writes.set(Footprints::number_of_thread_starts);
   if (sim::ThreadIndex index = 0; !simulation_->try_start_thread(body, index)) return nullptr;
   Thread& thread = next_thread();
   parent.release(thread.clock);
@@ -122,6 +124,7 @@ void Run::hurry_time_if_overdue() {
   if (steps_ - time_moved_at_step_ < patience) return;
   caveats().has_hurried_time = true;
   has_hurried_time_out_ = has_hurried_time_out_ || !is_sleep;
+  footprints.of(simulation_->current_thread()).footprint = sim::Footprint::everything();
   simulation_->move_time_to_next_deadline();
 }
 
@@ -131,6 +134,7 @@ Object& Run::object_at(const volatile void* address) {
   Object& object = objects_[number];
   if (is_new) {
     object.reset(address_of(address));
+    object.number = footprints.number_of(object.address);
     const std::size_t offset = object.address % sizeof(std::uint64_t);
     if (offset != 0) object.version = object_at(static_cast<const volatile char*>(address) - offset).version;
   }
@@ -159,6 +163,7 @@ std::size_t Run::choose(std::span<const sim::Option> options, const sim::Subject
     outcome_.has_diverged = true;
   }
   is_redundant_ = strategy_->is_finished();
+  is_redundant_ ? footprints.close() : footprints.begin_stretch(options[taken].thread, outcome_.decisions);
   if (taken != 0) outcome_.schedule.emplace_hint(outcome_.schedule.end(), outcome_.decisions, taken);
   ++outcome_.decisions;
   if (options[taken].preempts) {

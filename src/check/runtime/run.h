@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "src/check/runtime/footprints.h"
 #include "src/check/runtime/heap.h"
 #include "src/check/runtime/libraries.h"
 #include "src/check/runtime/pools.h"
@@ -83,7 +84,7 @@ class Run final : sim::Observer, sim::Strategy {
   void hurry_time_if_overdue();
 
   Object& object_at(const volatile void* address);
-  Object& end_of(const Thread& thread) { return object_at(&thread); }
+  Object& end_of(const Thread& thread) { return object_at(AddressSpace::stack(thread.index).data()); }
 
   // Whether it came to be in this run, and so is no static and nothing that the body captured.
   [[nodiscard]] bool owns(Address address) const;
@@ -108,6 +109,7 @@ class Run final : sim::Observer, sim::Strategy {
   Heap heap;
   Shadow shadow;
   Pools pools;
+  Footprints footprints;
   std::vector<Step> trace;
 
  private:
@@ -115,7 +117,6 @@ class Run final : sim::Observer, sim::Strategy {
   [[nodiscard]] bool is_finished() const override { return is_redundant_; }
   void on_fault(const sim::Option& option) override;
   void on_rest(bool time_outs_pending) override;
-  sim::Fingerprint fingerprint() override { return pools.fingerprint(); }
   void on_livelock() override;
   void on_crash(int signal) override;
 

@@ -15,7 +15,7 @@ using Owner = SourceFrame::Owner;
 constexpr std::size_t first_rows_shown = 30;
 constexpr std::size_t last_rows_shown = 70;
 constexpr std::size_t most_steps_read = 20'000;  // at each end of the run
-constexpr std::size_t widest_lane = 36;
+constexpr std::size_t widest_lane = 56;
 
 // A site as its author sees it.
 struct Place {
@@ -82,7 +82,8 @@ class Teller {
     std::string text = remark.text.empty() ? row_for(remark.step).text : fill_in(remark.text, remark.step);
     if (!remark.text.empty() && place.is_in_tpe && !place.callee.empty()) text += " in " + place.callee;
     if (!place.inside.empty()) text += " (" + place.inside + ")";
-    return "  " + name_of_thread(remark.step.thread) + " " + text + (place.line.empty() ? "" : " at " + place.line) + "\n";
+    return "  " + name_of_thread(remark.step.thread) + " " + text + (place.line.empty() ? "" : " at " + place.line) +
+           "\n";
   }
 
  private:
@@ -101,7 +102,8 @@ class Teller {
       if (c == '@') {
         text += name_of_object(step);
       } else if (c == '#') {
-        text += step.value > 0xffff'ffff'ffLL && step.value < 0x8000'0000'0000LL ? "a pointer" : std::to_string(step.value);
+        text +=
+            step.value > 0xffff'ffff'ffLL && step.value < 0x8000'0000'0000LL ? "a pointer" : std::to_string(step.value);
       } else {
         text += c;
       }
@@ -154,7 +156,8 @@ std::string as_lanes(const std::vector<Row>& rows) {
   std::map<std::size_t, std::size_t> widths;
   for (const Row& row : rows) {
     margin = std::max(margin, row.line.size());
-    std::size_t& width = widths.try_emplace(row.thread, name_of_thread(static_cast<std::int64_t>(row.thread)).size()).first->second;
+    std::size_t& width =
+        widths.try_emplace(row.thread, name_of_thread(static_cast<std::int64_t>(row.thread)).size()).first->second;
     width = std::max(width, std::min(row.text.size(), widest_lane));
   }
   std::string heading = padded("", margin + 4);
@@ -178,8 +181,11 @@ Story tell_story(const Finding& finding, std::span<const Step> trace, const Call
   // The lanes end with what went wrong, unless that is a wait which they show already.
   const bool is_stuck = finding.failure == check::Failure::deadlock || finding.failure == check::Failure::livelock;
   if (!is_stuck && !finding.remarks.empty() && finding.remarks.back().step.action == nullptr) {
+    const bool is_access =
+        finding.failure == check::Failure::data_race || finding.failure == check::Failure::use_after_free;
     const Step& last = finding.remarks.back().step;
-    rows.push_back({last.thread, place_of(last.site, calls).line, "FAILS"});
+    rows.push_back({last.thread, place_of(last.site, calls).line,
+                    (is_access ? finding.remarks.back().text + ": " : "") + "FAILS"});
   }
   story.lanes = as_lanes(rows);
   return story;

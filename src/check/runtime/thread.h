@@ -23,6 +23,7 @@ struct Thread;
 // a lock that a failed run leaves locked is free again in the next.
 struct Object {
   Address address = 0;
+  std::size_t number = 0;  // in footprints
   sim::Fingerprint own_version;
   sim::Fingerprint* version = nullptr;  // shared by the objects in one word, which a wide access reads together
 

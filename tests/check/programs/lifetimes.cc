@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <future>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -86,6 +87,24 @@ TWINS(buffer_copied_while_it_is_filled, data_race, 0, {}) {
   std::jthread filler([&] { std::memset(buffer.data(), 1, size); });
   if (is_mended) filler.join();
   std::memcpy(copy.data(), buffer.data(), size);
+}
+
+TWINS(view_compared_after_its_string_is_gone, use_after_free, 0, {}) {
+  const std::string copy(100, 'x');
+  auto text = std::make_unique<std::string>(copy);
+  const std::string_view view = *text;
+  if (!is_mended) text.reset();
+  expect(view == copy);
+}
+
+TWINS(list_spliced_by_two_threads, data_race, 0, {}) {
+  std::list<int> recent{1, 2, 3};
+  const auto use = [&](std::list<int>::iterator entry) { recent.splice(recent.end(), recent, entry); };
+  const auto first = recent.begin();
+  const auto second = std::next(first);
+  std::jthread other(use, first);
+  if (is_mended) other.join();
+  use(second);
 }
 
 TWINS(null_pointer_after_a_reset, crash, 1, {}) {
@@ -278,7 +297,9 @@ TWINS(containers_of_pointers, expectation, 1, {}) {
     sorted.insert(counter);
   }
   std::jthread other([&] {
-    for (std::atomic<int>* const counter : is_mended ? std::vector(hashed.begin(), hashed.end()) : std::vector(sorted.begin(), sorted.end())) ++*counter;
+    for (std::atomic<int>* const counter :
+         is_mended ? std::vector(hashed.begin(), hashed.end()) : std::vector(sorted.begin(), sorted.end()))
+      ++*counter;
   });
   for (std::atomic<int>* const counter : sorted) is_mended ? void(++*counter) : counter->store(*counter + 1);
   other.join();

@@ -140,4 +140,14 @@ TWINS(hooks_and_a_factory_that_sleep, expectation, 0, {.preemptions = 1}) {
   expect(has_terminated);
 }
 
+// Moving such a task counts references, in the middle of the queue's steps.
+TWINS(tasks_that_copy_when_they_move, expectation, 0, {.preemptions = 1}) {
+  const auto count = std::make_shared<std::atomic<int>>(0);
+  ThreadPoolExecutor pool(tpe::fixed_pool(2));
+  pool.prestart_all_core_threads();
+  pool.execute([count] { ++*count; });
+  is_mended ? pool.close() : pool.shutdown();
+  expect(*count == 1);
+}
+
 }  // namespace

@@ -11,6 +11,7 @@ namespace {
 __extension__ using Wide = unsigned __int128;
 
 constexpr Action loads{"loads # from @", "", "atomic"};
+constexpr Action fences{"passes a fence"};
 constexpr Action stores{"stores # in @", "", "atomic"};
 constexpr Action updates{"changes @ to #", "", "atomic"};
 constexpr Action fails_to_exchange{"finds # in @, and leaves it", "", "atomic"};
@@ -89,13 +90,13 @@ T perform_in_run(Call& call, volatile T* address, Orders orders, Operation opera
   if (!stored) {
     call.retell(orders.if_stored < 0 ? loads : fails_to_exchange, as_shown(found));
     call.touch(address, sizeof(T), Touch::atomic_read);
-    Call::read(object);
+    call.read(object);
     return found;
   }
   call.retell(orders.reads ? updates : stores, as_shown(*stored));
   call.touch(address, sizeof(T), Touch::atomic_write);
   synchronise_store(call.thread(), object, orders);
-  *stored == found ? Call::write(object) : call.change(object);
+  *stored == found ? call.write(object) : call.change(object);
   *address = *stored;
   return found;
 }
@@ -109,41 +110,43 @@ template <class T, class Operation>
 
 template <class T>
 [[gnu::always_inline]] inline T compare_exchange(volatile T* address, T expected, T desired, int success, int failure) {
-  return perform(address, {success, failure}, [=](T found) { return found == expected ? Stored<T>(desired) : std::nullopt; });
+  return perform(address, {success, failure},
+                 [=](T found) { return found == expected ? Stored<T>(desired) : std::nullopt; });
 }
 
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the names that the compilers call
-#define TPE_UPDATE(bits, T, name, result)                                                              \
-  T __tsan_atomic##bits##_##name(volatile T* address, T value, int order) {                            \
-    return perform(address, {order, order}, [=]([[maybe_unused]] T found) { return Stored<T>(static_cast<T>(result)); }); \
+#define TPE_UPDATE(bits, T, name, result)                                                        \
+  T __tsan_atomic##bits##_##name(volatile T* address, T value, int order) {                      \
+    return perform(address, {order, order},                                                      \
+                   [=]([[maybe_unused]] T found) { return Stored<T>(static_cast<T>(result)); }); \
   }
 
-#define TPE_COMPARE_EXCHANGE(bits, T, name)                                                             \
+#define TPE_COMPARE_EXCHANGE(bits, T, name)                                                                 \
   int __tsan_atomic##bits##_##name(volatile T* address, T* expected, T desired, int success, int failure) { \
-    const T found = compare_exchange(address, *expected, desired, success, failure);                    \
-    return std::exchange(*expected, found) == found;                                                    \
+    const T found = compare_exchange(address, *expected, desired, success, failure);                        \
+    return std::exchange(*expected, found) == found;                                                        \
   }
 
-#define TPE_ATOMICS(bits, T)                                                                             \
-  T __tsan_atomic##bits##_load(const volatile T* address, int order) {                                   \
-    return perform(address, {-1, order}, [](T) { return Stored<T>(); });                                 \
-  }                                                                                                      \
-  void __tsan_atomic##bits##_store(volatile T* address, T value, int order) {                            \
-    perform(address, {order, order, false}, [=](T) { return Stored<T>(value); });                        \
-  }                                                                                                      \
+#define TPE_ATOMICS(bits, T)                                                                                           \
+  T __tsan_atomic##bits##_load(const volatile T* address, int order) {                                                 \
+    return perform(address, {-1, order}, [](T) { return Stored<T>(); });                                               \
+  }                                                                                                                    \
+  void __tsan_atomic##bits##_store(volatile T* address, T value, int order) {                                          \
+    perform(address, {order, order, false}, [=](T) { return Stored<T>(value); });                                      \
+  }                                                                                                                    \
   T __tsan_atomic##bits##_compare_exchange_val(volatile T* address, T expected, T desired, int success, int failure) { \
-    return compare_exchange(address, expected, desired, success, failure);                               \
-  }                                                                                                      \
-  TPE_COMPARE_EXCHANGE(bits, T, compare_exchange_strong)                                                 \
-  TPE_COMPARE_EXCHANGE(bits, T, compare_exchange_weak)                                                   \
-  TPE_UPDATE(bits, T, exchange, value)                                                                   \
-  TPE_UPDATE(bits, T, fetch_add, found + value)                                                          \
-  TPE_UPDATE(bits, T, fetch_sub, found - value)                                                          \
-  TPE_UPDATE(bits, T, fetch_and, found & value)                                                          \
-  TPE_UPDATE(bits, T, fetch_or, found | value)                                                           \
-  TPE_UPDATE(bits, T, fetch_xor, found ^ value)                                                          \
+    return compare_exchange(address, expected, desired, success, failure);                                             \
+  }                                                                                                                    \
+  TPE_COMPARE_EXCHANGE(bits, T, compare_exchange_strong)                                                               \
+  TPE_COMPARE_EXCHANGE(bits, T, compare_exchange_weak)                                                                 \
+  TPE_UPDATE(bits, T, exchange, value)                                                                                 \
+  TPE_UPDATE(bits, T, fetch_add, found + value)                                                                        \
+  TPE_UPDATE(bits, T, fetch_sub, found - value)                                                                        \
+  TPE_UPDATE(bits, T, fetch_and, found& value)                                                                         \
+  TPE_UPDATE(bits, T, fetch_or, found | value)                                                                         \
+  TPE_UPDATE(bits, T, fetch_xor, found ^ value)                                                                        \
   TPE_UPDATE(bits, T, fetch_nand, ~(found & value))
 
 extern "C" {
@@ -155,8 +158,9 @@ TPE_ATOMICS(64, std::uint64_t)
 TPE_ATOMICS(128, Wide)
 
 void __tsan_atomic_thread_fence(int order) {
-  const Call call;
+  Call call;
   if (!call) return __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  call.tell(fences);
   Thread& thread = call.thread();
   if (acquires(order)) thread.acquire(thread.for_acquire_fence);
   if (releases(order)) thread.release(thread.at_release_fence);

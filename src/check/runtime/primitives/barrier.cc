@@ -46,7 +46,7 @@ int pthread_barrier_wait(pthread_barrier_t* address) noexcept {
   barrier.waiters.push_back(&self);
   self.is_woken = false;
   call.step(passes, &barrier, Call::Kind::change, {.until_set = &self.is_woken});
-  Call::read(barrier);
+  call.read(barrier);
   return 0;
 }
 

@@ -15,6 +15,8 @@ constexpr Action begins_to_wait{"", "", "condition"};
 constexpr Action waits{"wakes", "waits on @", "condition"};
 constexpr Action times_out{"times out", "", "condition"};
 constexpr Action notifies{"notifies @", "", "condition"};
+constexpr Action notifies_one{"notifies @, which wakes thread #", "", "condition"};
+constexpr Action notifies_main{"notifies @, which wakes main", "", "condition"};
 constexpr Action notifies_nobody{"notifies @, but nobody waits", "", "condition"};
 
 // glibc keeps both of these in one word.
@@ -31,7 +33,7 @@ int wait(Call& call, pthread_cond_t* address, pthread_mutex_t* mutex_address, si
   call.step(begins_to_wait, &condition, Kind::change);
   call.touch(address, 1, Touch::atomic_read);
   condition.waiters.push_back(&self);
-  Call::write(condition);
+  call.write(condition);
   release_mutex(call, mutex);
   call.change(mutex);
 
@@ -39,14 +41,14 @@ int wait(Call& call, pthread_cond_t* address, pthread_mutex_t* mutex_address, si
   self.mutex_to_retake = &mutex;
   call.step(waits, &condition, Kind::change, {.until_set = &self.is_woken, .is_park = true, .deadline = deadline});
   if (self.is_woken) {
-    Call::read(condition);
+    call.read(condition);
     take_mutex(call, mutex);
     return 0;
   }
   const bool has_timed_out = deadline <= Call::now();
   if (has_timed_out) call.retell(times_out);
   std::erase(condition.waiters, &self);
-  Call::write(condition);
+  call.write(condition);
   call.step(locks_mutex, &mutex, Kind::change, {.until_set = &mutex.is_available});
   take_mutex(call, mutex);
   return has_timed_out ? ETIMEDOUT : 0;
@@ -76,10 +78,15 @@ int notify(Call& call, pthread_cond_t* address, Whom whom) {
   }
   if (condition.waiters.empty()) {
     call.retell(notifies_nobody);
-    Call::read(condition);
+    call.read(condition);
     return 0;
   }
-  if (whom == Whom::one) wake(call, condition, Call::run().simulation().pick(condition.waiters.size()));
+  if (whom == Whom::one) {
+    const std::size_t position = Call::run().simulation().pick(condition.waiters.size());
+    const int woken = condition.waiters[position]->index;
+    call.retell(woken == 0 ? notifies_main : notifies_one, woken);
+    wake(call, condition, position);
+  }
   while (whom == Whom::all && !condition.waiters.empty()) wake(call, condition, 0);
   call.change(condition);
   return 0;
@@ -124,7 +131,8 @@ int pthread_cond_destroy(pthread_cond_t* address) noexcept {
   Call call;
   if (!call) return TPE_REAL_CONDITION(pthread_cond_destroy)(address);
   if (!Call::run().object_at(address).waiters.empty()) {
-    call.fail(check::Failure::use_after_free, "a condition variable is destroyed while a thread waits on it", "destroys it");
+    call.fail(check::Failure::use_after_free, "a condition variable is destroyed while a thread waits on it",
+              "destroys it");
   }
   call.touch(address, 1, Touch::destroy);
   return 0;

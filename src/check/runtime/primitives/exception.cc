@@ -58,7 +58,7 @@ std::string describe_current_exception() {
 void let_go_of(Call& call, const void* exception) {
   if (exception == nullptr) return;
   Object& count = Call::run().object_at(static_cast<const char*>(exception) - sizeof(void*));
-  Call::write(count);
+  call.write(count);
   call.thread().acquire(count.released);
   call.thread().release(count.released);
 }

@@ -45,18 +45,18 @@ long wait(Call& call, int* address, int expected, sim::Time deadline) {
   Thread& self = call.thread();
   Object& word = Call::run().object_at(address);
   call.step(compares, &word, *address == expected ? Kind::change : Kind::look);
-  Call::read(word);
+  call.read(word);
   if (*address != expected || is_semaphore_with_permits(call, expected)) return failure(EAGAIN);
   word.waiters.push_back(&self);
-  Call::write(word);
+  call.write(word);
   self.is_woken = false;
   call.step(waits, &word, Kind::change, {.until_set = &self.is_woken, .is_park = true, .deadline = deadline});
   if (self.is_woken) {
-    Call::read(word);
+    call.read(word);
     return 0;
   }
   std::erase(word.waiters, &self);
-  Call::write(word);
+  call.write(word);
   if (deadline > Call::now()) return 0;
   call.retell(times_out);
   return failure(ETIMEDOUT);
@@ -65,7 +65,7 @@ long wait(Call& call, int* address, int expected, sim::Time deadline) {
 long wake(Call& call, int* address, int most) {
   Object& word = Call::run().object_at(address);
   call.step(notifies, &word, word.waiters.empty() ? Kind::look : Kind::change);
-  Call::read(word);
+  call.read(word);
   const std::size_t count = std::min(word.waiters.size(), static_cast<std::size_t>(std::max(most, 1)));
   const bool wakes_all = count == word.waiters.size();
   for (std::size_t i = 0; i < count; ++i) {
@@ -73,7 +73,7 @@ long wake(Call& call, int* address, int most) {
     word.waiters[position]->is_woken = true;
     word.waiters.erase(word.waiters.begin() + static_cast<std::ptrdiff_t>(position));
   }
-  if (count > 0) Call::write(word);
+  if (count > 0) call.write(word);
   return static_cast<long>(count);
 }
 

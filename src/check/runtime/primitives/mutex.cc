@@ -36,7 +36,7 @@ int lock(Call& call, const volatile void* address, int type, sim::Time deadline)
     return 0;
   }
   call.retell(fails_to_lock);
-  Call::read(mutex);
+  call.read(mutex);
   return deadline == 0 ? EBUSY : ETIMEDOUT;
 }
 
@@ -70,7 +70,7 @@ const void* memory_of(const Object& mutex) { return reinterpret_cast<const void*
 void take_mutex(Call& call, Object& mutex) {
   call.thread().acquire(mutex.released);
   call.touch(memory_of(mutex), 1, Touch::atomic_read);
-  Call::write(mutex);
+  call.write(mutex);
   mutex.is_available = false;
   mutex.holders.assign(1, &call.thread());
   mutex.count = 1;
@@ -91,9 +91,7 @@ void require_holder(Call& call, const Object& mutex) {
   call.fail(check::Failure::expectation, "a thread lets go of a mutex that it does not hold", "does that");
 }
 
-Kind kind_of_unlock(Call& call) {
-  return call.thread().loop.has_written ? Kind::change : Kind::look;
-}
+Kind kind_of_unlock(Call& call) { return call.thread().loop.has_written ? Kind::change : Kind::look; }
 
 // Two threads that poll under one lock must not each take the other's rounds for news.
 void note_unlock(Call& call, Object& lock, Kind kind) {
@@ -102,7 +100,7 @@ void note_unlock(Call& call, Object& lock, Kind kind) {
     loop.has_written = false;
     return call.change(lock);
   }
-  loop.is_first_round(call.site(), lock.address) ? call.change_for_others(lock) : Call::write(lock);
+  loop.is_first_round(call.site(), lock.address) ? call.change_for_others(lock) : call.write(lock);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved names

@@ -30,9 +30,9 @@ bool begin(Call& call, void* address, IsDone is_done) {
   }
   call.thread().acquire(flag.released);
   call.touch(address, 1, Touch::atomic_read);
-  Call::read(flag);
+  call.read(flag);
   if (is_done()) return false;
-  Call::write(flag);
+  call.write(flag);
   flag.is_available = false;
   flag.holders.assign(1, &call.thread());
   if (lasts) ++call.thread().initialisers;

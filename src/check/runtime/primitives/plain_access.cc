@@ -2,12 +2,9 @@
 #include <cstddef>
 
 #include "src/check/runtime/call.h"
+#include "src/check/runtime/real.h"
 
 namespace tpe::checking {
-
-// The C library's own, by the names that check a size first, since their usual names are replaced below.
-void* copy_really(void* to, const void* from, std::size_t size, std::size_t room) asm("__memmove_chk");
-void* fill_really(void* to, int byte, std::size_t size, std::size_t room) asm("__memset_chk");
 
 namespace {
 
@@ -29,22 +26,22 @@ namespace {
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the names that the compilers call
-#define TPE_ACCESSES(prefix, size)                                                      \
+#define TPE_ACCESSES(prefix, size)                                                        \
   void __tsan_##prefix##read##size(void* address) { access(address, size, Touch::read); } \
   void __tsan_##prefix##write##size(void* address) { access(address, size, Touch::write); }
 
-#define TPE_COPY(name, symbol)                                      \
+#define TPE_COPY(name, symbol)                                          \
   void* name(void* to, const void* from, std::size_t size) asm(symbol); \
-  void* name(void* to, const void* from, std::size_t size) {        \
-    access_in_bulk(to, from, size);                                 \
-    return copy_really(to, from, size, size);                       \
+  void* name(void* to, const void* from, std::size_t size) {            \
+    access_in_bulk(to, from, size);                                     \
+    return TPE_REAL_NAMED(name, "memmove", nullptr)(to, from, size);    \
   }
 
-#define TPE_FILL(name, symbol)                              \
-  void* name(void* to, int byte, std::size_t size) asm(symbol); \
-  void* name(void* to, int byte, std::size_t size) {        \
-    access_in_bulk(to, nullptr, size);                      \
-    return fill_really(to, byte, size, size);               \
+#define TPE_FILL(name, symbol)                                      \
+  void* name(void* to, int byte, std::size_t size) asm(symbol);     \
+  void* name(void* to, int byte, std::size_t size) {                \
+    access_in_bulk(to, nullptr, size);                              \
+    return TPE_REAL_NAMED(name, "memset", nullptr)(to, byte, size); \
   }
 
 TPE_COPY(on_memcpy, "memcpy")
@@ -76,7 +73,8 @@ void __tsan_vptr_update(void** address, void* table) {
 }
 
 void __tsan_func_entry(void* caller) {
-  if (current != nullptr) current->calls.enter(address_of(caller), static_cast<Address*>(__builtin_frame_address(0)) + 1);
+  if (current != nullptr)
+    current->calls.enter(address_of(caller), static_cast<Address*>(__builtin_frame_address(0)) + 1);
 }
 
 void __tsan_func_exit() {

@@ -29,7 +29,7 @@ int take(Call& call, sem_t* address, sim::Time deadline, int error) {
   call.touch(address, 1, Touch::atomic_read);
   if (TPE_REAL(sem_trywait)(address) != 0) {
     call.retell(finds_empty);
-    Call::read(semaphore);
+    call.read(semaphore);
     errno = error;
     return -1;
   }
@@ -55,12 +55,14 @@ int sem_trywait(sem_t* address) noexcept {
 
 int sem_timedwait(sem_t* address, const timespec* moment) {
   Call call;
-  return call ? take(call, address, deadline_at(CLOCK_REALTIME, moment), ETIMEDOUT) : TPE_REAL(sem_timedwait)(address, moment);
+  return call ? take(call, address, deadline_at(CLOCK_REALTIME, moment), ETIMEDOUT)
+              : TPE_REAL(sem_timedwait)(address, moment);
 }
 
 int sem_clockwait(sem_t* address, clockid_t clock, const timespec* moment) {
   Call call;
-  return call ? take(call, address, deadline_at(clock, moment), ETIMEDOUT) : TPE_REAL(sem_clockwait)(address, clock, moment);
+  return call ? take(call, address, deadline_at(clock, moment), ETIMEDOUT)
+              : TPE_REAL(sem_clockwait)(address, clock, moment);
 }
 
 int sem_post(sem_t* address) noexcept {
@@ -80,7 +82,7 @@ int sem_getvalue(sem_t* address, int* count) noexcept {
   if (Call call; call) {
     Object& semaphore = semaphore_at(address);
     call.step(looks, &semaphore, Call::Kind::look);
-    Call::read(semaphore);
+    call.read(semaphore);
   }
   return TPE_REAL(sem_getvalue)(address, count);
 }

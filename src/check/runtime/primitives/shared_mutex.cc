@@ -27,13 +27,13 @@ bool lock(Call& call, pthread_rwlock_t* address, Mode mode, sim::Time deadline) 
             {.until_set = &is_open, .deadline = deadline});
   if (!is_open) {
     call.retell(fails_to_lock);
-    Call::read(lock);
+    call.read(lock);
     return false;
   }
   self.acquire(lock.released);
   if (mode == Mode::write) self.acquire(lock.released_by_readers);
   call.touch(address, 1, Touch::atomic_read);
-  Call::write(lock);
+  call.write(lock);
   lock.holders.push_back(&self);
   lock.is_available = false;
   lock.is_shareable = mode == Mode::read;
@@ -62,26 +62,26 @@ int unlock(Call& call, pthread_rwlock_t* address) {
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved names
-#define TPE_LOCKS(rw, mode)                                                                                       \
-  int pthread_rwlock_##rw##lock(pthread_rwlock_t* address) noexcept {                                             \
-    Call call;                                                                                                    \
-    if (!call) return TPE_REAL(pthread_rwlock_##rw##lock)(address);                                               \
-    return lock(call, address, mode, sim::never) ? 0 : EDEADLK;                                                   \
-  }                                                                                                               \
-  int pthread_rwlock_try##rw##lock(pthread_rwlock_t* address) noexcept {                                          \
-    Call call;                                                                                                    \
-    if (!call) return TPE_REAL(pthread_rwlock_try##rw##lock)(address);                                            \
-    return lock(call, address, mode, 0) ? 0 : EBUSY;                                                              \
-  }                                                                                                               \
-  int pthread_rwlock_timed##rw##lock(pthread_rwlock_t* address, const timespec* moment) noexcept {                \
-    Call call;                                                                                                    \
-    if (!call) return TPE_REAL(pthread_rwlock_timed##rw##lock)(address, moment);                                  \
-    return lock(call, address, mode, deadline_at(CLOCK_REALTIME, moment)) ? 0 : ETIMEDOUT;                        \
-  }                                                                                                               \
+#define TPE_LOCKS(rw, mode)                                                                                         \
+  int pthread_rwlock_##rw##lock(pthread_rwlock_t* address) noexcept {                                               \
+    Call call;                                                                                                      \
+    if (!call) return TPE_REAL(pthread_rwlock_##rw##lock)(address);                                                 \
+    return lock(call, address, mode, sim::never) ? 0 : EDEADLK;                                                     \
+  }                                                                                                                 \
+  int pthread_rwlock_try##rw##lock(pthread_rwlock_t* address) noexcept {                                            \
+    Call call;                                                                                                      \
+    if (!call) return TPE_REAL(pthread_rwlock_try##rw##lock)(address);                                              \
+    return lock(call, address, mode, 0) ? 0 : EBUSY;                                                                \
+  }                                                                                                                 \
+  int pthread_rwlock_timed##rw##lock(pthread_rwlock_t* address, const timespec* moment) noexcept {                  \
+    Call call;                                                                                                      \
+    if (!call) return TPE_REAL(pthread_rwlock_timed##rw##lock)(address, moment);                                    \
+    return lock(call, address, mode, deadline_at(CLOCK_REALTIME, moment)) ? 0 : ETIMEDOUT;                          \
+  }                                                                                                                 \
   int pthread_rwlock_clock##rw##lock(pthread_rwlock_t* address, clockid_t clock, const timespec* moment) noexcept { \
-    Call call;                                                                                                    \
-    if (!call) return TPE_REAL(pthread_rwlock_clock##rw##lock)(address, clock, moment);                           \
-    return lock(call, address, mode, deadline_at(clock, moment)) ? 0 : ETIMEDOUT;                                 \
+    Call call;                                                                                                      \
+    if (!call) return TPE_REAL(pthread_rwlock_clock##rw##lock)(address, clock, moment);                             \
+    return lock(call, address, mode, deadline_at(clock, moment)) ? 0 : ETIMEDOUT;                                   \
   }
 
 extern "C" {

@@ -52,7 +52,7 @@ int join(Call& call, pthread_t handle, void** result, sim::Time deadline) {
   if (thread.is_detached) return EINVAL;
   Object& end = Call::run().end_of(thread);
   call.step(joins, &end, Kind::look, {.until_set = &thread.has_ended, .deadline = deadline}, thread.index);
-  Call::read(end);
+  call.read(end);
   if (!thread.has_ended) {
     call.retell(finds_running, thread.index);
     return ETIMEDOUT;

@@ -1,0 +1,14 @@
+#include "tests/check/guest/uninstrumented.h"
+
+#include <mutex>
+
+namespace prebuilt {
+
+void count_unseen() {
+  static std::mutex mutex;
+  static int count = 0;
+  const std::lock_guard lock(mutex);
+  ++count;
+}
+
+}  // namespace prebuilt

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace prebuilt {
+
+// Counts under a lock, in a file that is compiled without the instrumentation.
+void count_unseen();
+
+}  // namespace prebuilt

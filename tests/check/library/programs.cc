@@ -1,0 +1,204 @@
+#include "tests/check/library/programs.h"
+
+#include <chrono>
+#include <stop_token>
+#include <thread>
+
+#include "src/scenario/builtin.h"
+#include "tests/check/library/scenario_program.h"
+#include "tpe/tpe.h"
+
+namespace tpe::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using check::expect;
+
+void nothing() {}
+void come_to_rest() { std::this_thread::sleep_for(1ms); }
+
+// The first runs on a thread of its own.
+void at_once(const std::function<void()>& first, const std::function<void()>& second) {
+  const std::jthread other(first);
+  second();
+}
+
+Options one_worker_with(Queue queue) {
+  Options options = fixed_pool(1);
+  options.queue = std::move(queue);
+  options.rejection_policy = discard_policy();
+  options.on_error = [](TaskId /*id*/, const std::exception_ptr& /*error*/) {};
+  return options;
+}
+
+Queue any_queue() {
+  switch (check::choose(3)) {
+    case 0: return bounded_queue(1);
+    case 1: return lifo_queue(1);
+    default: return synchronous_queue();
+  }
+}
+
+void stats_during_work() {
+  ThreadPoolExecutor pool(one_worker_with(any_queue()));
+  pool.prestart_core_thread();
+  come_to_rest();
+  at_once([&] { expect(pool.stats().queue_size <= 1); },
+          [&] {
+            pool.execute(nothing);
+            pool.execute(nothing);
+          });
+}
+
+void stats_during_a_start_and_a_removal() {
+  ThreadPoolExecutor pool(one_worker_with(unbounded_queue()));
+  at_once([&] { expect(pool.stats().task_count <= 2); },
+          [&] {
+            pool.execute(nothing);
+            pool.remove(pool.submit(nothing).id());
+          });
+}
+
+// A size that was read across a pop and a push, or across the reverse, would be past the capacity or below 0.
+void size_of_a_busy_queue() {
+  ThreadPoolExecutor pool(one_worker_with(bounded_queue(1)));
+  pool.prestart_core_thread();
+  come_to_rest();
+  at_once([&] { pool.execute(nothing); }, [&] { expect(pool.stats().queue_size <= 1); });
+}
+
+void setters_during_work() {
+  ThreadPoolExecutor pool(one_worker_with(synchronous_queue()));
+  at_once(
+      [&] {
+        pool.set_thread_factory(fixed_pool(1).thread_factory);
+        pool.set_rejection_policy(discard_policy());
+      },
+      [&] {
+        pool.execute(nothing);
+        pool.execute(nothing);
+      });
+}
+
+void stop_token_against_interrupts() {
+  ThreadPoolExecutor pool(one_worker_with(unbounded_queue()));
+  Future<void> future =
+      pool.submit([](const std::stop_token& stop) { const std::stop_callback callback(stop, nothing); });
+  check::choose(2) == 0 ? void(future.cancel(true)) : void(pool.shutdown_now());
+}
+
+void shared_completion_service() {
+  ThreadPoolExecutor pool(one_worker_with(unbounded_queue()));
+  CompletionService<void> service(pool);
+  const int call = check::choose(3);
+  at_once(
+      [&] {
+        if (call == 0) expect(service.pending() <= 1);
+        if (call == 1) service.cancel_all(false);
+        if (call == 2) (void)service.poll();
+      },
+      [&] { service.submit(nothing); });
+}
+
+void completion_service_that_is_refused() {
+  ThreadPoolExecutor pool(fixed_pool(1));
+  pool.shutdown();
+  CompletionService<void> service(pool);
+  at_once([&] { expect(service.pending() <= 1); },
+          [&] {
+            try {
+              service.submit(nothing);
+            } catch (const RejectedExecution&) {
+              return;
+            }
+            expect(false, "a pool that is shut down refuses");
+          });
+}
+
+// Tasks cross the ends of the queue's segments, which the worker hands back while more are pushed and swept.
+void queue_across_segments() {
+  ThreadPoolExecutor pool(one_worker_with(unbounded_queue()));
+  pool.execute([] { std::this_thread::sleep_for(1s); });
+  for (std::size_t i = 0; i < 2 * detail::platform::segment_slots; ++i) pool.execute(nothing);
+  const bool sweeps = check::choose(2) == 0;
+  std::this_thread::sleep_for(1s);
+  sweeps ? pool.purge_cancelled() : pool.execute(nothing);
+}
+
+// The worker frees the segments of a queue that has grown and is empty again, while a task comes and is taken back.
+void queue_that_shrinks() {
+  ThreadPoolExecutor pool(one_worker_with(unbounded_queue()));
+  for (std::size_t i = 0; i <= detail::platform::segment_slots; ++i) pool.execute(nothing);
+  pool.execute([] { std::this_thread::sleep_for(1s); });
+  std::this_thread::sleep_for(1s);
+  pool.remove(pool.submit(nothing).id());
+}
+
+void removal_during_a_submission() {
+  ThreadPoolExecutor pool(one_worker_with(check::choose(2) == 0 ? unbounded_queue() : lifo_queue(2)));
+  pool.execute([] { std::this_thread::sleep_for(1s); });
+  Future<void> queued = pool.submit(nothing);
+  queued.cancel(false);
+  come_to_rest();
+  const bool purges = check::choose(2) == 0;
+  at_once([&] { purges ? pool.purge_cancelled() : void(pool.remove(queued.id())); }, [&] { pool.execute(nothing); });
+}
+
+void two_setters() {
+  ThreadPoolExecutor pool(fixed_pool(1));
+  at_once([&] { pool.set_maximum_pool_size(2); }, [&] { pool.set_core_pool_size(0); });
+  expect(pool.core_pool_size() == 0 && pool.maximum_pool_size() == 2, "neither setting is lost");
+}
+
+void idle_waiters_during_work() {
+  ThreadPoolExecutor pool(one_worker_with(unbounded_queue()));
+  pool.execute(nothing);
+  at_once([&] { pool.await_idle(); }, [&] { pool.await_idle(); });
+}
+
+// A start that fails waits for a thread that is leaving, while another caller joins the rest.
+void starts_while_threads_leave() {
+  ThreadPoolExecutor pool(one_worker_with(unbounded_queue()));
+  pool.execute([] { throw 1; });
+  pool.resize(2, 2);
+  pool.execute(nothing);
+}
+
+void two_closers() {
+  ThreadPoolExecutor pool(one_worker_with(unbounded_queue()));
+  pool.prestart_core_thread();
+  come_to_rest();
+  at_once([&] { pool.close(); }, [&] { pool.close(); });
+}
+
+}  // namespace
+
+std::vector<LibraryProgram> scenario_programs() {
+  std::vector<LibraryProgram> programs;
+  for (const audit::Scenario& scenario : audit::builtin_scenarios()) {
+    programs.push_back(
+        {scenario.name,
+         [&scenario] { play(scenario); },
+         {.spawn_failures = scenario.faults.spawn_failures, .spurious_wakes = scenario.faults.spurious_wakes}});
+  }
+  return programs;
+}
+
+std::vector<LibraryProgram> other_programs() {
+  return {{"stats_during_work", stats_during_work},
+          {"stats_during_a_start_and_a_removal", stats_during_a_start_and_a_removal},
+          {"size_of_a_busy_queue", size_of_a_busy_queue},
+          {"setters_during_work", setters_during_work},
+          {"stop_token_against_interrupts", stop_token_against_interrupts},
+          {"shared_completion_service", shared_completion_service},
+          {"completion_service_that_is_refused", completion_service_that_is_refused},
+          {"queue_across_segments", queue_across_segments},
+          {"queue_that_shrinks", queue_that_shrinks},
+          {"removal_during_a_submission", removal_during_a_submission},
+          {"two_setters", two_setters},
+          {"idle_waiters_during_work", idle_waiters_during_work},
+          {"starts_while_threads_leave", starts_while_threads_leave, {.spawn_failures = 1}},
+          {"two_closers", two_closers}};
+}
+
+}  // namespace tpe::testing

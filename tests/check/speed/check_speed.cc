@@ -1,0 +1,94 @@
+// How fast tpe::check searches. relacy_speed.cc has the same small programs.
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <ctime>
+#include <iostream>
+#include <mutex>
+#include <thread>
+
+#include "tpe/check.h"
+#include "tpe/tpe.h"
+
+namespace {
+
+using namespace std::chrono_literals;
+using tpe::check::expect;
+
+template <class Work>
+void on_three_threads(Work work) {
+  const std::jthread second(work, 1);
+  const std::jthread third(work, 2);
+  work(0);
+}
+
+void atomic_counter() {
+  std::atomic<int> count = 0;
+  on_three_threads([&](int /*me*/) { ++count, ++count; });
+  expect(count == 6);
+}
+
+void locked_counter() {
+  std::mutex mutex;
+  int count = 0;
+  on_three_threads([&](int /*me*/) {
+    const std::lock_guard lock(mutex);
+    ++count;
+  });
+  expect(count == 3);
+}
+
+void taking_turns() {
+  std::mutex mutex;
+  std::condition_variable changed;
+  int turn = 0;
+  on_three_threads([&](int me) {
+    std::unique_lock lock(mutex);
+    changed.wait(lock, [&] { return turn == me; });
+    ++turn;
+    changed.notify_all();
+  });
+  expect(turn == 3);
+}
+
+void pool_with_a_client() {
+  std::atomic<int> done = 0;
+  tpe::ThreadPoolExecutor pool(tpe::fixed_pool(2));
+  std::jthread([&] {
+    for (int i = 0; i < 3; ++i) pool.execute([&] { ++done; });
+  }).join();
+  pool.close();
+  expect(done == 3);
+}
+
+void pool_with_two_submitters() {
+  std::atomic<int> done = 0;
+  tpe::ThreadPoolExecutor pool(tpe::fixed_pool(2));
+  std::jthread client([&] { pool.execute([&] { ++done; }); });
+  for (int i = 0; i < 2; ++i) pool.execute([&] { ++done; });
+  client.join();
+  pool.close();
+  expect(done == 3);
+}
+
+// Repeats the search for at least a second of CPU time.
+bool measure(const char* name, void (*body)()) {
+  const std::clock_t start = std::clock();
+  const auto seconds = [start] { return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC; };
+  tpe::check::Report report;
+  double searches = 0;
+  for (; seconds() < 1; ++searches) report = tpe::check::explore(body, {.time_limit = 1h});
+  const double each = seconds() / searches;
+  std::cout << name << ": " << report.verdict << ", " << report.schedules << " schedules in " << each
+            << " CPU seconds, " << static_cast<long>(static_cast<double>(report.schedules) / each) << " a second\n";
+  return report.passed();
+}
+
+}  // namespace
+
+int main() {
+  const bool passed = measure("atomic_counter", atomic_counter) && measure("locked_counter", locked_counter) &&
+                      measure("taking_turns", taking_turns) && measure("pool_with_a_client", pool_with_a_client) &&
+                      measure("pool_with_two_submitters", pool_with_two_submitters);
+  return passed ? 0 : 1;
+}
