@@ -13,8 +13,8 @@ namespace {
 // terminated pool instead.
 [[gnu::cold, gnu::noinline]] std::shared_ptr<detail::Pool> stand_in_for(const detail::Pool& pool) {
   if (!pool.origin.is_this_library()) detail::refuse_other_library("pool");
-  auto stand_in = std::make_shared<detail::Pool>(
-      Options{.core_pool_size = 0, .rejection_policy = detail::Rejector::policy_after_fork()});
+  auto stand_in = std::make_shared<detail::Pool>(Options{
+      .core_pool_size = 0, .maximum_pool_size = unlimited, .rejection_policy = detail::Rejector::policy_after_fork()});
   stand_in->shutdown();
   return stand_in;
 }

@@ -131,10 +131,43 @@ TEST(a_pthread_cancel_of_an_idle_worker_does_no_harm_to_the_queue) {
   }
 }
 
+TEST(a_pending_pthread_cancel_does_not_strike_in_a_captures_destructor) {
+  Log log;
+  ThreadPoolExecutor pool({.core_pool_size = 1, .on_error = log.on_error()});
+  const auto task = [] {
+    return [guard = on_destruction(pthread_testcancel)] { return pthread_cancel(pthread_self()), 7; };
+  };
+  pool.execute(task());
+  CHECK_EQUAL(pool.submit(task()).get(), 7);
+  pool.close();
+  CHECK_EQUAL(pool.stats().completed_task_count, 2);
+}
+
+TEST(a_thread_that_ends_inside_after_execute_loses_no_error) {
+  Log log;
+  ThreadPoolExecutor pool({.after_execute = [](const Task&, const std::exception_ptr&) { pthread_exit(nullptr); },
+                           .on_error = log.on_error()});
+  pool.execute([] { throw std::runtime_error("task"); });
+  pool.close();
+  CHECK_EQUAL(log.text(), "task its thread was ended by pthread_exit or pthread_cancel");
+}
+
 // ---- Forks ----
+
+TEST(a_child_that_returns_from_the_task_that_forked_it_runs_none_of_its_parents_tasks) {
+  ThreadPoolExecutor pool(single_thread());
+  const Occupy busy(pool);
+  Future<pid_t> child = pool.submit(fork);
+  pool.execute([parent = getpid()] { getpid() == parent ? void() : std::_Exit(2); });
+  busy.release();
+  int status = -1;
+  waitpid(child.get(), &status, 0);
+  CHECK(WIFEXITED(status) && WEXITSTATUS(status) == EXIT_FAILURE);
+}
 
 bool refuses_work_in_a_child(ThreadPoolExecutor& pool) {
   const std::string message = message_of<RejectedExecution>([&] { pool.submit(nothing); });
+  pool.set_core_pool_size(4);
   pool.close();
   return message.find("fork") != std::string::npos && !pool.try_execute(nothing) && pool.is_terminated() &&
          pool.await_idle() && pool.await_termination() && pool.shutdown_now().empty() && pool.core_pool_size() == 1 &&

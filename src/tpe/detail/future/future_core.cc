@@ -52,6 +52,7 @@ void FutureCore::run() {
     failure_ = current_error();
   }
   has_outcome = true;
+  platform::exit_if_cancelled();  // before the captures' destructors can meet it
 }
 
 bool FutureCore::begin_run() {

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 #include <string>
 
@@ -10,6 +12,11 @@ namespace TPE_NAMESPACE::detail {
 constinit Library this_library;
 
 [[maybe_unused]] static const int counts_forks = pthread_atfork(nullptr, nullptr, [] { ++this_library.forks; });
+
+void end_forked_worker() noexcept {
+  (void)std::fputs("tpe: the child of a fork left the task that forked it, without exec or _exit\n", stderr);
+  std::_Exit(EXIT_FAILURE);
+}
 
 void refuse_other_library(const char* thing) {
   throw std::logic_error(

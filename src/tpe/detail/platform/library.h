@@ -15,6 +15,9 @@ extern constinit Library this_library;
 // Throws std::logic_error.
 [[noreturn]] void refuse_other_library(const char* thing);
 
+// For a child that has returned from the task that forked it, and would go on to run its parent's tasks.
+[[noreturn]] void end_forked_worker() noexcept;
+
 class Origin {
  public:
   [[nodiscard]] bool is_this_library() const noexcept { return library_ == &this_library; }

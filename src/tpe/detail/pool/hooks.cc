@@ -11,6 +11,10 @@
 namespace TPE_NAMESPACE::detail {
 namespace {
 
+std::exception_ptr thread_ended() {
+  return Hooks::make_error([] { return "its thread was ended by pthread_exit or pthread_cancel"; });
+}
+
 std::string line_for(TaskId id, const std::exception_ptr& error) {
   std::string line = what(error);
   if (id != TaskId()) line = "task " + std::to_string(TaskAccess::number(id)) + " failed: " + line;
@@ -43,12 +47,11 @@ bool Hooks::run(Task& task) const {
     if (before_execute_) before_execute_(task);
     has_started = true;
     TaskAccess::closure(task).consume();
-    platform::exit_if_cancelled();  // or a pthread_cancel of this task would hit the next
     if (!after_execute_) return true;
   } catch (...) {
     failure = std::current_exception();
     if (!failure) {  // the thread is being unwound, and must go on unwinding
-      end_run(task, has_started, make_error([] { return "its thread was ended by pthread_exit or pthread_cancel"; }));
+      end_run(task, has_started, thread_ended());
       throw;
     }
   }
@@ -60,7 +63,12 @@ bool Hooks::end_run(Task& task, bool has_started, const std::exception_ptr& fail
   try {
     if (has_started && after_execute_) after_execute_(task, failure);
   } catch (...) {
-    after_failure = current_error();
+    after_failure = std::current_exception();
+    if (!after_failure) {
+      if (failure) report_error(task.id(), failure);
+      report_error(task.id(), thread_ended());
+      throw;
+    }
   }
   if (failure) report_error(task.id(), failure);
   if (after_failure) report_error(task.id(), after_failure);

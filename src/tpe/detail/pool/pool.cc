@@ -217,6 +217,7 @@ bool Pool::run_task(Worker& worker, Task& task) {
   const Run::Scope scope(worker.run);
   report(event::Start{worker.id, number_of(task)});
   succeeded = hooks_.run(task);
+  if (!origin.is_this_process()) end_forked_worker();
   return succeeded;
 }
 

@@ -9,6 +9,7 @@
 
 #include "tpe/detail/platform/library.h"
 #include "tpe/detail/platform/native_checker.h"
+#include "tpe/detail/platform/platform.h"
 #include "tpe/detail/task/callable.h"
 
 namespace TPE_NAMESPACE::detail {
@@ -91,6 +92,7 @@ class Closure {
     F callable(std::move(as<F>(stored)));
     destroy_as<F>(stored);
     (void)detail::call(callable);
+    platform::exit_if_cancelled();  // or a pthread_cancel would strike in a capture's destructor, or in the next task
   }
 
   template <class F>
