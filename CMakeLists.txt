@@ -30,6 +30,8 @@ target_include_directories(tpe PUBLIC
 # The headers inline some of the internals, so only the source interface is stable from one minor version to the next.
 set_target_properties(tpe PROPERTIES
   POSITION_INDEPENDENT_CODE ON
+  UNITY_BUILD ON # far quicker to build, and calls between the files can be inlined
+  UNITY_BUILD_BATCH_SIZE 0
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 

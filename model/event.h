@@ -42,29 +42,33 @@ struct Sizes {
 };
 
 // clang-format off
-#define TPE_KINDS(each)                                                                             \
-  each(call)        /* thread, operation; for execute, task and priority */                         \
-  each(return_)     /* thread, operation; for await_idle and await_termination, flag: the result */ \
-  each(reject)      /* thread, task, reason */                                                      \
-  each(reserve)     /* thread, worker, task if it has a first one: the count rises */               \
-  each(register_)   /* worker */                                                                    \
-  each(roll_back)   /* thread, worker, flag: no thread could be started: the count falls */         \
-  each(enqueue)     /* thread, task */                                                              \
-  each(hand_off)    /* thread, task, worker: a synchronous queue's enqueue and dequeue in one */    \
-  each(dequeue)     /* worker, task */                                                              \
-  each(withdraw)    /* thread, task: execute takes its own task back */                             \
-  each(drain)       /* task: shutdown_now takes a task */                                           \
-  each(drop)        /* task: anyone else takes one */                                               \
-  each(start)       /* worker, task, flag: it starts interrupted */                                 \
-  each(interrupt)   /* worker: by the pool */                                                       \
-  each(finish)      /* worker, flag: the task or a hook threw */                                    \
-  each(time_out)    /* worker */                                                                    \
-  each(retire)      /* worker: the count falls */                                                   \
-  each(deregister)  /* worker */                                                                    \
-  each(give_back)   /* worker: its thread never came, and its first task may be offered again */ \
-  each(reconfigure) /* sizes */                                                                     \
-  each(advance)     /* state: shutdown or stop */                                                   \
-  each(tidy)                                                                                        \
+#define TPE_KINDS(each)                                                                                \
+  each(call)         /* thread, operation; for execute, task and priority; flag: by a task of the pool */ \
+  each(return_)      /* thread, operation; for await_idle and await_termination, flag: the result */   \
+  each(reject)       /* thread, task, reason */                                                        \
+  each(reserve)      /* thread, worker, task if it has a first one: the count rises */                 \
+  each(register_)    /* worker */                                                                      \
+  each(roll_back)    /* thread, worker, flag: no thread could be started: the count falls */           \
+  each(enqueue)      /* thread, task */                                                                \
+  each(hand_off)     /* thread, task, worker: a synchronous queue's enqueue and dequeue in one */      \
+  each(dequeue)      /* worker, task */                                                                \
+  each(withdraw)     /* thread, task: execute takes its own task back */                               \
+  each(drain)        /* task: shutdown_now takes a task */                                             \
+  each(drop)         /* task: anyone else takes one */                                                 \
+  each(start)        /* worker, task, flag: it starts interrupted */                                   \
+  each(interrupt)    /* worker: by the pool */                                                         \
+  each(finish)       /* worker, flag: the task or a hook threw */                                      \
+  each(time_out)     /* worker */                                                                      \
+  each(retire)       /* worker: the count falls */                                                     \
+  each(deregister)   /* worker */                                                                      \
+  each(give_back)    /* worker: its thread never came, and its first task may be offered again */      \
+  each(admit)        /* thread, task: under threads_first, it counts as unfinished */                  \
+  each(discharge)    /* task: it no longer does */                                                     \
+  each(expire)       /* worker: its task has waited too long to start */                               \
+  each(set_capacity) /* capacity */                                                                    \
+  each(reconfigure)  /* sizes */                                                                       \
+  each(advance)      /* state: shutdown or stop; flag: by drain */                                     \
+  each(tidy)                                                                                           \
   each(terminate)
 // clang-format on
 TPE_NAMED_ENUM(Kind, kind_names, TPE_KINDS)
@@ -80,6 +84,7 @@ struct Event {
   Reason reason = Reason::saturated;
   RunState state = RunState::running;
   Sizes sizes{};
+  int capacity = 0;
 };
 
 }  // namespace tpe::model

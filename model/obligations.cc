@@ -5,12 +5,17 @@ namespace {
 
 using enum Property;
 
+bool is_saturated(const State& s) {
+  const int maximum = s.config.sizes.maximum;
+  if (s.limits_admissions())
+    return std::cmp_greater_equal(s.unfinished.size(), std::int64_t{maximum} + s.config.capacity);
+  return s.queue_is_full() && (s.config.threads_first || (s.count() >= maximum && s.workers_in(Phase::idle) == 0));
+}
+
 // Whether a caller that is still inside this operation has anything left to wait for.
-bool must_wait(const State& s, Operation operation) {
-  switch (operation) {
-    case Operation::await_room:
-      return s.run_state == RunState::running && s.queue_is_full() && s.count() >= s.config.sizes.maximum &&
-             s.workers_in(Phase::idle) == 0;
+bool must_wait(const State& s, const Call& call) {
+  switch (call.operation) {
+    case Operation::await_room: return s.is_open_to(call) && is_saturated(s);
     case Operation::await_idle: return !s.is_idle();
     case Operation::await_termination: return s.run_state != RunState::terminated;
     case Operation::close: return s.workers_in(Phase::running) > 0;
@@ -47,8 +52,15 @@ Verdict obligations(const State& s, Rest rest) {
     v.require(idle <= limit, pool_follows_settings,
               "at rest, no more workers idle than the maximum, or than core once every time-out has fired");
   }
+  if (s.config.threads_first) {
+    const int unfinished = static_cast<int>(s.unfinished.size());
+    v.uphold(std::cmp_less_equal(unfinished - running, s.queue.size()), saturation_is_exact,
+             "at rest, only tasks that are queued or running count as unfinished");
+    v.require_if(!s.queue.empty() && !s.out_of_threads, s.count() >= std::min(unfinished, s.config.sizes.maximum),
+                 growth_follows_demand, "at rest, no task waits while the pool could grow");
+  }
   for (const Call& call : s.calls) {
-    v.require(must_wait(s, call.operation), waiter_is_woken, "at rest, a call is open only if it has cause to wait");
+    v.require(must_wait(s, call), waiter_is_woken, "at rest, a call is open only if it has cause to wait");
   }
   return v;
 }

@@ -37,11 +37,15 @@ namespace tpe::model {
   each(future_settles_once)          \
   each(future_done_after_task)       \
   each(cancel_reaches_only_its_task) \
-  each(never_crashes) \
-  each(threads_are_bounded) \
-  each(rejection_follows_policy) \
-  each(figures_are_exact) \
-  each(no_deadlock) \
+  each(never_crashes)                \
+  each(threads_are_bounded)          \
+  each(rejection_follows_policy)     \
+  each(figures_are_exact)            \
+  each(saturation_is_exact)          \
+  each(growth_follows_demand)        \
+  each(drain_accepts_own_tasks)      \
+  each(cancel_frees_its_slot)        \
+  each(no_deadlock)                  \
   each(fates_are_allowed)
 // clang-format on
 TPE_NAMED_ENUM(Property, property_names, TPE_PROPERTIES)

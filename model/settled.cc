@@ -18,9 +18,11 @@ class Settling {
     pool_.branches.clear();
     figures_.drained.clear();
     figures_.answer = perform(command);
-    while (const std::optional<Id> worker = idle_worker_with_a_move()) move(*worker);
+    do {
+      while (const std::optional<Id> worker = idle_worker_with_a_move()) move(*worker);
+    } while (s_.config.threads_first && !s_.queue.empty() && add_helper(workers_wanted()));
     try_terminate();
-    accept(obligations(s_, Rest::time_outs_pending));
+    require_no_violation(obligations(s_, Rest::time_outs_pending));
     take_figures();
   }
 
@@ -51,14 +53,16 @@ class Settling {
     if (pool_.policy == Policy::caller_runs) return took("caller runs", Answer::ran_on_caller);
     if (pool_.policy == Policy::discard) return took("discard");
     if (s_.queue.empty()) return took("discard oldest, with none to drop");
-    emit({.kind = Kind::drop, .task = s_.queue.begin()->second});
-    admit(task, priority);
+    do {
+      take_from_queue(Kind::drop, s_.queue.begin()->second);
+    } while (!admit(task, priority) && !s_.queue.empty());
     return took("discard oldest");
   }
 
   bool admit(Id task, int priority) {
     emit({.kind = Kind::call, .task = task, .priority = priority});
-    const bool accepted = s_.run_state == RunState::running && place(task);
+    const bool accepted =
+        s_.run_state == RunState::running && (s_.config.threads_first ? accept_threads_first(task) : accept(task));
     if (!accepted) {
       const bool saturated = s_.run_state == RunState::running;
       took(saturated ? "reject as saturated" : "reject as shut down");
@@ -68,7 +72,30 @@ class Settling {
     return accepted;
   }
 
-  bool place(Id task) {
+  // Workers are added for it afterwards, as the pool settles.
+  bool accept_threads_first(Id task) {
+    if (std::cmp_greater_equal(s_.unfinished.size(), std::int64_t{s_.config.sizes.maximum} + s_.config.capacity))
+      return false;
+    emit({.kind = Kind::admit, .task = task});
+    emit({.kind = Kind::enqueue, .task = task});
+    return true;
+  }
+
+  [[nodiscard]] int workers_wanted() const {
+    const int maximum = s_.config.sizes.maximum;
+    return s_.config.threads_first ? std::clamp(static_cast<int>(s_.unfinished.size()), 1, maximum) : maximum;
+  }
+
+  void discharge(Id task) {
+    if (s_.config.threads_first) emit({.kind = Kind::discharge, .task = task});
+  }
+
+  void take_from_queue(Kind how, Id task) {
+    emit({.kind = how, .task = task});
+    discharge(task);
+  }
+
+  bool accept(Id task) {
     const std::optional<Id> idle = find_worker([](const Worker& worker) { return worker.phase == Phase::idle; });
     if (s_.count() < s_.config.sizes.core) {
       took(idle ? "core worker beside an idle one" : "core worker");
@@ -111,11 +138,12 @@ class Settling {
 
   Answer end_task(Id task, bool threw) {
     const Id worker = find_worker([=](const Worker& w) { return w.task == task; }).value();
+    discharge(task);
     emit({.kind = Kind::finish, .worker = worker, .flag = threw});
     ++figures_.completed;
     if (!threw) return took("finish");
     retire(worker);
-    return took(add_helper(s_.config.sizes.maximum) ? "throw, replaced" : "throw, not replaced");
+    return took(add_helper(workers_wanted()) ? "throw, replaced" : "throw, not replaced");
   }
 
   Answer expire() {
@@ -134,13 +162,13 @@ class Settling {
     if (sizes.core > sizes.maximum) return took("core above maximum", Answer::refused);
     int wanted = std::min(sizes.core - s_.config.sizes.core, static_cast<int>(s_.queue.size()));
     emit({.kind = Kind::reconfigure, .sizes = sizes});
-    while (wanted-- > 0 && add_helper(sizes.core)) took("raised core starts a worker");
+    while (!s_.config.threads_first && wanted-- > 0 && add_helper(sizes.core)) took("raised core starts a worker");
     return took("reconfigure");
   }
 
   Answer remove(Id task) {
     if (!s_.rank_of.contains(task)) return took("remove refused", Answer::refused);
-    emit({.kind = Kind::drop, .task = task});
+    take_from_queue(Kind::drop, task);
     return took("remove");
   }
 
@@ -157,7 +185,7 @@ class Settling {
     while (!s_.queue.empty()) {
       took("drain");
       figures_.drained.push_back(s_.queue.begin()->second);
-      emit({.kind = Kind::drain, .task = figures_.drained.back()});
+      take_from_queue(Kind::drain, figures_.drained.back());
     }
     return Answer::ok;
   }
@@ -237,10 +265,10 @@ class Settling {
   void emit(const Event& event) {
     Step next = step(std::move(s_), event);
     s_ = std::move(next.state);
-    accept(next.verdict);
+    require_no_violation(next.verdict);
   }
 
-  static void accept(const Verdict& verdict) {
+  static void require_no_violation(const Verdict& verdict) {
     if (verdict.violation)
       throw std::logic_error("the settled mode broke a rule: " + std::string(verdict.violation->rule));
   }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct Config {
   Sizes sizes{};
   Order order = Order::fifo;
   int capacity = unlimited;  // 0 is a synchronous queue
+  bool threads_first = false;
 };
 
 struct Range {
@@ -38,6 +40,8 @@ struct Seen {
   bool empty_in_shutdown = false;
   bool empty_as_last_worker = false;
   bool idle = false;
+  Range capacity;  // these two only under threads_first
+  int most_unfinished = 0;
 };
 
 // All but `retired` are in the count. All but `reserved` are registered.
@@ -61,7 +65,8 @@ struct Call {
   Custody custody = Custody::caller;  // who has the task
   bool queued_late = false;           // after the pool had shut down
   bool spawn_failed = false;
-  bool is_given_back = false;       // its task was accepted before, for a worker whose thread never came
+  bool is_given_back = false;  // its task was accepted before, for a worker whose thread never came
+  bool is_from_own_task = false;
   bool found_tasks_queued = false;  // of a shutdown_now
   Seen seen{};
 };
@@ -79,6 +84,15 @@ struct State {
   bool emptied_in_shutdown = false;
   bool stop_has_returned = false;  // a call of shutdown_now has
   bool out_of_threads = false;     // a spawn has failed, and none has succeeded since
+  bool is_draining = false;        // SHUTDOWN was entered by drain
+  std::set<Id> unfinished{};       // under threads_first: admitted, and not yet discharged
+
+  [[nodiscard]] bool is_open_to(const Call& call) const {
+    return run_state == RunState::running || (run_state == RunState::shutdown && is_draining && call.is_from_own_task);
+  }
+
+  // Under threads_first, a built-in queue takes whatever is admitted. A custom one still decides for itself.
+  [[nodiscard]] bool limits_admissions() const { return config.threads_first && config.order != Order::any; }
 
   [[nodiscard]] int workers_in(Phase phase) const {
     return static_cast<int>(std::ranges::count_if(workers, [=](const auto& w) { return w.second.phase == phase; }));

@@ -42,6 +42,10 @@ class Transition : private Verdict {
       case Kind::retire: return retire();
       case Kind::deregister: return deregister();
       case Kind::give_back: return give_back();
+      case Kind::admit: return admit();
+      case Kind::discharge: return discharge();
+      case Kind::expire: return expire();
+      case Kind::set_capacity: return set_capacity();
       case Kind::reconfigure: return reconfigure();
       case Kind::advance: return advance();
       case Kind::tidy: return tidy();
@@ -54,6 +58,7 @@ class Transition : private Verdict {
   void begin_call() {
     Call& call = s_.calls.emplace_back(Call{e_.thread, e_.operation, e_.task, e_.priority});
     call.found_tasks_queued = e_.operation == Operation::shutdown_now && !s_.queue.empty();
+    call.is_from_own_task = e_.flag;
     if (e_.operation != Operation::execute) return;
     const auto has_task = [this](const auto& entry) { return entry.second.task == e_.task; };
     const auto holder = std::ranges::find_if(s_.workers, has_task);
@@ -85,7 +90,8 @@ class Transition : private Verdict {
   void end_execute(const Call& call) {
     require(call.custody == Custody::pool || call.custody == Custody::rejected, one_fate,
             "execute returns with its task accepted or rejected");
-    count_test_if(s_.run_state >= RunState::shutdown, rejected_after_shutdown);
+    count_test_if(s_.run_state >= RunState::shutdown,
+                  s_.is_open_to(call) ? drain_accepts_own_tasks : rejected_after_shutdown);
     require_if(call.queued_late, !s_.rank_of.contains(call.task), rejected_after_shutdown,
                "execute does not leave a task that it queued after shutdown");
   }
@@ -104,7 +110,9 @@ class Transition : private Verdict {
   void reject() {
     Call* call = call_with_task(Custody::caller);
     if (call == nullptr) return;
-    const bool saturated = call->seen.queue_full && call->seen.count.most >= call->seen.maximum.least;
+    const bool grew_first = call->seen.count.most >= call->seen.maximum.least;
+    const bool saturated = s_.limits_admissions() || (call->seen.queue_full && (grew_first || s_.config.threads_first));
+    judge_rejection_for_servers(*call);
     const bool is_true = e_.reason == Reason::saturated   ? saturated && call->seen.running
                          : e_.reason == Reason::shut_down ? s_.run_state >= RunState::shutdown
                                                           : call->spawn_failed;
@@ -120,9 +128,11 @@ class Transition : private Verdict {
     const Seen& seen = call->seen;
     uphold(!s_.workers.contains(e_.worker), count_matches_workers, "a reservation is for a new worker");
     uphold(s_.run_state < RunState::stop, no_worker_after_stop, "no worker is reserved from STOP on");
-    require_if(s_.run_state != RunState::running, e_.task == no_task && seen.queued_in_shutdown,
-               rejected_after_shutdown, "in SHUTDOWN a worker is reserved only to help with queued tasks");
+    require_if(!s_.is_open_to(*call), e_.task == no_task && seen.queued_in_shutdown, rejected_after_shutdown,
+               "in SHUTDOWN a worker is reserved only to help with queued tasks");
     require(s_.count() < seen.maximum.most, count_within_maximum, "a reservation keeps the count within the maximum");
+    require_if(s_.config.threads_first, s_.count() < std::max({seen.most_unfinished, seen.core.most, 1}),
+               growth_follows_demand, "past core, a worker is added only for an unfinished task that has none");
     if (e_.task != no_task) {
       require_if(s_.count() >= seen.core.most, seen.queue_full, execute_order,
                  "a task gets a worker past core only if the queue was full");
@@ -163,8 +173,8 @@ class Transition : private Verdict {
     if (call == nullptr) return nullptr;
     uphold(call->seen.running || call->is_given_back, rejected_after_shutdown,
            "an execute begun after shutdown offers nothing");
-    require(call->seen.count.most >= call->seen.core.least || call->spawn_failed, execute_order,
-            "a task is offered only if the core was full");
+    require_if(!s_.config.threads_first, call->seen.count.most >= call->seen.core.least || call->spawn_failed,
+               execute_order, "a task is offered only if the core was full");
     call->custody = Custody::pool;
     return call;
   }
@@ -172,9 +182,10 @@ class Transition : private Verdict {
   void enqueue() {
     Call* call = offer();
     if (call == nullptr) return;
-    require_if(s_.config.capacity != unlimited, !s_.queue_is_full(), queue_order_and_capacity,
-               "the queue stays within its capacity");
-    call->queued_late = s_.run_state >= (call->is_given_back ? RunState::stop : RunState::shutdown);
+    require_if(s_.config.capacity != unlimited && !s_.limits_admissions(), !s_.queue_is_full(),
+               queue_order_and_capacity, "the queue stays within its capacity");
+    call->queued_late = call->is_given_back ? s_.run_state >= RunState::stop : !s_.is_open_to(*call);
+    if (s_.is_draining && !call->queued_late) s_.emptied_in_shutdown = false;
     const std::int64_t age = ++s_.enqueued;
     const std::int64_t priority = s_.config.order == Order::priority ? call->priority : 0;
     const Rank rank{-priority, s_.config.order == Order::lifo ? -age : age};
@@ -293,6 +304,7 @@ class Transition : private Verdict {
     require(s_.run_state < e_.state && e_.state <= RunState::stop, state_never_falls,
             "a shutdown raises the state, to SHUTDOWN or STOP");
     s_.run_state = e_.state;
+    s_.is_draining |= e_.flag;
   }
 
   void tidy() {
@@ -308,6 +320,36 @@ class Transition : private Verdict {
     require(s_.run_state == RunState::tidying, terminated_once, "TERMINATED is entered once, from TIDYING");
     s_.run_state = RunState::terminated;
   }
+
+  // ---- The options for servers ----
+
+  void admit() {
+    const Call* call = call_with_task(Custody::caller);
+    if (call == nullptr) return;
+    const std::int64_t limit = std::int64_t{call->seen.maximum.most} + call->seen.capacity.most;
+    require_if(s_.limits_admissions() && call->seen.capacity.most != unlimited,
+               std::cmp_less(s_.unfinished.size(), limit), saturation_is_exact,
+               "a task is admitted only while fewer than maximum + capacity are unfinished");
+    s_.unfinished.insert(e_.task);
+  }
+
+  void discharge() {
+    uphold(s_.unfinished.erase(e_.task) == 1, saturation_is_exact, "only an admitted task is discharged, once");
+  }
+
+  void judge_rejection_for_servers(const Call& call) {
+    const std::int64_t limit = std::int64_t{call.seen.maximum.least} + call.seen.capacity.least;
+    require_if(s_.limits_admissions() && e_.reason == Reason::saturated, call.seen.most_unfinished >= limit,
+               saturation_is_exact, "a task is rejected as saturated only if maximum + capacity were unfinished");
+    uphold(e_.reason != Reason::shut_down || s_.run_state == RunState::running || !s_.is_open_to(call),
+           drain_accepts_own_tasks, "while the pool drains, its own tasks are not rejected as shut down");
+  }
+
+  void expire() {
+    if (Worker* worker = worker_in(Phase::holding)) *worker = {.phase = Phase::idle};
+  }
+
+  void set_capacity() { s_.config.capacity = e_.capacity; }
 
   // ---- Look-ups, which are guards too ----
 
@@ -338,7 +380,10 @@ class Transition : private Verdict {
   void remember_this_moment() {
     const int count = s_.count();
     const bool idle = s_.is_idle();
-    for (Call& call : s_.calls) remember(call.seen, count, idle);
+    for (Call& call : s_.calls) {
+      remember(call.seen, count, idle);
+      call.seen.running |= s_.is_open_to(call);
+    }
     for (auto& [id, worker] : s_.workers) {
       if (worker.phase == Phase::idle) remember(worker.seen, count, idle);
     }
@@ -360,6 +405,9 @@ class Transition : private Verdict {
     // The count is read before the queue, and may have risen and fallen again by the swap.
     seen.empty_as_last_worker |= seen.count.least == 1 && s_.queue.empty();
     seen.idle |= idle;
+    if (!s_.config.threads_first) return;
+    widen(seen.capacity, s_.config.capacity);
+    seen.most_unfinished = std::max(seen.most_unfinished, static_cast<int>(s_.unfinished.size()));
   }
 
   State s_;

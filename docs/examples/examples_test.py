@@ -1,5 +1,7 @@
+import http.client
 import os
 import random
+import re
 import signal
 import subprocess
 import tempfile
@@ -51,6 +53,30 @@ class Server(unittest.TestCase):
             answers = [line.split(": ")[1] for line in server.stdout.read().splitlines()]
         self.assertCountEqual(answers, ["503 interrupted"] * 4 + ["503 shutting down"] * 4)
         self.assertEqual(server.returncode, 0)
+
+    def test_over_http_at_twice_its_capacity_the_counts_add_up_through_a_shutdown(self):
+        with subprocess.Popen([SERVER, "0"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+            port = int(server.stdout.readline().rsplit(":", 1)[1])
+
+            def ask(path):
+                connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+                self.addCleanup(connection.close)
+                connection.request("GET", path)
+                return connection
+
+            def figures(page):
+                return dict(re.findall(r'^tpe_(\w+){pool="requests"} (.*)', page, re.MULTILINE))
+
+            clients = [ask("/work/9999999") for _ in range(16)]
+            while figures(ask("/metrics").getresponse().read().decode())["refused_tasks_total"] != "8":
+                pass
+            server.send_signal(signal.SIGINT)
+            answers = [client.getresponse().read().decode() for client in clients]
+            last = figures(server.stderr.read())
+        self.assertCountEqual(answers, ["too busy"] * 8 + ["interrupted"] * 4 + ["shutting down"] * 4)
+        self.assertEqual(
+            (last["completed_tasks_total"], last["task_run_seconds_count"], server.returncode), ("4", "4", 0)
+        )
 
 
 if __name__ == "__main__":

@@ -45,8 +45,10 @@ struct Hasher {
   }
 
   void add(const model::Seen& seen) {
-    const auto& [count, core, maximum, kept, running, full, queued, empty, empty_as_last, idle] = seen;
+    const auto& [count, core, maximum, kept, running, full, queued, empty, empty_as_last, idle, capacity, unfinished] =
+        seen;
     add_all(count, core, maximum, kept, packed(running, full, queued, empty, empty_as_last, idle));
+    if (capacity.least <= capacity.most) add_all(capacity, unfinished);
   }
 
   void add(const model::Worker& worker) {
@@ -57,10 +59,10 @@ struct Hasher {
   // Which thread called first does not matter, and a thread's own calls are ordered by its history.
   void add(const std::vector<model::Call>& calls) {
     sim::Fingerprint sum;
-    for (const auto& [thread, operation, task, priority, custody, late, spawn_failed, given_back, only_for_the_tally,
-                      seen] : calls) {
+    for (const auto& [thread, operation, task, priority, custody, late, spawn_failed, given_back, own,
+                      only_for_the_tally, seen] : calls) {
       Hasher one;
-      one.add_all(thread, operation, task, priority, custody, packed(late, spawn_failed, given_back), seen);
+      one.add_all(thread, operation, task, priority, custody, packed(late, spawn_failed, given_back, own), seen);
       sum = {sum.low + one.hash.low, sum.high + one.hash.high};
     }
     hash.add(sum);
@@ -68,10 +70,10 @@ struct Hasher {
 
   void add(const model::State& state) {
     const auto& [config, run_state, workers, calls, queue, inverse_of_queue, enqueued, emptied, stop_returned,
-                 out_of_threads] = state;
+                 out_of_threads, draining, unfinished] = state;
     const auto& [core, maximum, core_times_out] = config.sizes;
     add_all(core, maximum, run_state, workers, calls, queue, enqueued,
-            packed(core_times_out, emptied, stop_returned, out_of_threads));
+            packed(core_times_out, emptied, stop_returned, out_of_threads, draining), config.capacity, unfinished);
   }
 };
 

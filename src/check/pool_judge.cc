@@ -44,7 +44,11 @@ model::Order counterpart(detail::QueueShape::Order order) {
 
 Event convert(const event::Create& /*e*/) { throw std::logic_error("the model has no event for a pool's creation"); }
 Event convert(const event::Call& e) {
-  return {.kind = Kind::call, .task = e.task, .operation = counterpart(e.operation), .priority = e.priority};
+  return {.kind = Kind::call,
+          .task = e.task,
+          .operation = counterpart(e.operation),
+          .priority = e.priority,
+          .flag = e.is_from_own_task};
 }
 Event convert(const event::Return& e) {
   return {.kind = Kind::return_, .operation = counterpart(e.operation), .flag = e.result};
@@ -75,9 +79,15 @@ Event convert(const event::GiveBack& e) { return {.kind = Kind::give_back, .work
 Event convert(const event::Reconfigure& e) {
   return {.kind = Kind::reconfigure, .sizes = {e.core, e.maximum, e.core_times_out}};
 }
-Event convert(const event::Advance& e) { return {.kind = Kind::advance, .state = counterpart(e.state)}; }
+Event convert(const event::Advance& e) {
+  return {.kind = Kind::advance, .flag = e.drains, .state = counterpart(e.state)};
+}
 Event convert(const event::Tidy& /*e*/) { return {.kind = Kind::tidy}; }
 Event convert(const event::Terminate& /*e*/) { return {.kind = Kind::terminate}; }
+Event convert(const event::Admit& e) { return {.kind = Kind::admit, .task = e.task}; }
+Event convert(const event::Discharge& e) { return {.kind = Kind::discharge, .task = e.task}; }
+Event convert(const event::Expire& e) { return {.kind = Kind::expire, .worker = e.worker}; }
+Event convert(const event::SetCapacity& e) { return {.kind = Kind::set_capacity, .capacity = e.capacity}; }
 
 }  // namespace
 
@@ -90,7 +100,8 @@ Event to_model(const event::Any& event, model::Id thread) {
 PoolJudge::PoolJudge(const event::Create& event)
     : state_{{{event.core, event.maximum, event.core_times_out},
               counterpart(event.queue.order),
-              static_cast<int>(std::min<std::size_t>(event.queue.capacity, model::unlimited))}},
+              static_cast<int>(std::min<std::size_t>(event.queue.capacity, model::unlimited)),
+              event.threads_first}},
       knows_capacity_(state_.config.order != model::Order::any) {}
 
 model::Verdict PoolJudge::judge(const Event& event, const detail::Pool& pool) {

@@ -20,6 +20,7 @@ std::string text_of(const model::Event& event, const History& history) {
   if (event.task != model::no_task) text += (names_worker ? " for " : " ") + history.task_names.at(event.task - 1);
   if (event.kind == Kind::reject) text += ": " + word(event.reason);
   if (event.kind == Kind::advance) text += " to " + word(event.state);
+  if (event.kind == Kind::set_capacity) text += " " + std::to_string(event.capacity);
   if (event.kind == Kind::start && event.flag) text += ", interrupted";
   if (event.kind == Kind::finish && event.flag) text += ", threw";
   if (event.kind == Kind::reconfigure) {
@@ -55,6 +56,13 @@ Table tabulate(const History& history) {
     const std::string& name = history.thread_names.at(line.thread);
     const auto lane = static_cast<std::size_t>(std::ranges::find(table.lanes, name) - table.lanes.begin());
     table.rows.push_back({lane, line.event ? text_of(*line.event, history) : line.note, line.event.has_value()});
+  }
+  // A livelock would fill pages.
+  constexpr std::ptrdiff_t rows_at_each_end = 200;
+  if (const auto excess = std::ssize(table.rows) - (2 * rows_at_each_end); excess > 1) {
+    const auto gap = table.rows.begin() + rows_at_each_end;
+    *gap = {gap->lane, "(" + std::to_string(excess) + " steps left out)", false};
+    table.rows.erase(gap + 1, gap + excess);
   }
   return table;
 }

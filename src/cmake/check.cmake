@@ -31,6 +31,8 @@ target_precompile_headers(tpe_check PRIVATE src/tpe/tpe.h)
 target_link_libraries(tpe_check PUBLIC tpe_check_runtime Threads::Threads)
 set_target_properties(tpe_check PROPERTIES
   EXPORT_NAME check
+  UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0
   POSITION_INDEPENDENT_CODE ON
   INTERPROCEDURAL_OPTIMIZATION OFF)
 

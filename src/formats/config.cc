@@ -12,6 +12,8 @@ using model::unlimited;
 enum class QueueKind { unbounded, bounded, synchronous, prioritized, lifo, custom };
 constexpr auto queue_names = names("unbounded", "bounded", "synchronous", "prioritized", "lifo", "custom");
 
+constexpr auto growth_names = names("queue_first", "threads_first");
+
 QueueKind kind_of(const model::Config& config) {
   if (config.capacity == 0) return QueueKind::synchronous;
   switch (config.order) {
@@ -32,6 +34,7 @@ model::Config read_config(Fields& fields) {
   const int least_maximum = std::max(config.sizes.core, 1);
   config.sizes.maximum = fields.integer("maximum", least_maximum, unlimited, least_maximum);
   config.sizes.core_times_out = fields.flag("core_timeout", false);
+  config.threads_first = fields.choice<bool>("growth", growth_names, false);
 
   const auto kind = fields.choice<QueueKind>("queue", queue_names, QueueKind::unbounded);
   if (kind == QueueKind::prioritized) config.order = Order::priority;
@@ -53,6 +56,7 @@ Json to_json(const model::Config& config) {
   if (config.sizes.core_times_out) json["core_timeout"] = true;
   json["queue"] = queue_name(config);
   if (config.capacity != 0 && config.capacity != unlimited) json["capacity"] = config.capacity;
+  if (config.threads_first) json["growth"] = name_in(growth_names, true);
   return json;
 }
 

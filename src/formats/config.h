@@ -11,7 +11,7 @@ namespace tpe::audit {
 // "unbounded", "bounded", "synchronous", "prioritized", "lifo" or "custom".
 std::string queue_name(const model::Config& config);
 
-// Reads core, maximum, core_timeout, queue and capacity.
+// Reads core, maximum, core_timeout, growth, queue and capacity.
 model::Config read_config(Fields& fields);
 Json to_json(const model::Config& config);
 

@@ -91,7 +91,7 @@ class Shrinker {
   // The same pool, those a step smaller, and one that starts at the final sizes.
   [[nodiscard]] std::vector<model::Settled> same_and_smaller_pools() const {
     const model::Settled& initial = best_.sequence.initial;
-    const auto& [sizes, order, capacity] = initial.state.config;
+    const auto& [sizes, order, capacity, threads_first] = initial.state.config;
     const int less_core = std::max(sizes.core - 1, 0);
     std::vector<model::Settled> pools{initial};
     for (const model::Sizes& other : {model::Sizes{less_core, sizes.maximum, sizes.core_times_out},

@@ -112,7 +112,9 @@ class Session {
 
   [[nodiscard]] Sequence generate(const rc::Random& random) const {
     const auto sequences = rc::gen::exec([this] {
-      Sequence sequence{"", pick_settled_pool()};
+      model::Settled pool = pick_settled_pool();
+      pool.state.config.threads_first = hello_.has_threads_first && one_in(4);
+      Sequence sequence{"", pool};
       for (int i = pick(5, 30); i > 0; --i) comparer_.append_if_fair(sequence, pick_command(sequence.latest));
       return sequence;
     });
@@ -218,6 +220,7 @@ class Session {
     for (const std::string_view capability : capabilities()) {
       if (!exercised_.contains(std::string(capability))) all.emplace_back(capability);
     }
+    if (hello_.has_threads_first && !exercised_.contains("threads_first")) all.emplace_back("threads_first");
     for (const std::string& figure : hello_.lacks_figures) all.push_back("the figure " + figure);
     for (const int deviation : hello_.deviations) all.push_back("deviation " + std::to_string(deviation));
     if (!seen_.empty()) all.push_back(counted(seen_.size(), "accepted difference"));

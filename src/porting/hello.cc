@@ -29,6 +29,8 @@ Hello read_hello(const Json& reply) {
     if (number != 2 && number != 6 && number != 7) throw BadInput("each of \"deviations\" must be 2, 6 or 7");
     hello.deviations.insert(number.get<int>());
   }
+  hello.has_threads_first = fields.flag("threads_first", false);
+  if (!hello.has_threads_first) hello.lacks.insert("threads_first");
   hello.can_step = fields.offers("stepping");
   if (hello.can_step && fields.value("stepping") != stepping_version) {
     throw BadInput("this release speaks version " + std::to_string(stepping_version) + " of \"stepping\"");

@@ -14,6 +14,7 @@ struct Hello {
   std::set<std::string> lacks{};          // requests, queues, policies and interrupts
   std::set<std::string> lacks_figures{};  // members of a reply
   std::set<int> deviations{};             // where it behaves as the JDK does
+  bool has_threads_first = false;         // which no adapter is taken to have unless it says so
   bool can_step = false;                  // it speaks the stepping protocol
 
   // One of `needs` that it lacks.

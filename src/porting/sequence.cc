@@ -39,6 +39,7 @@ std::set<std::string> Sequence::needs() const {
   std::set<std::string> all{queue_name(initial.state.config),
                             std::string(settled_policy_names.at(static_cast<std::size_t>(initial.policy)))};
   if (initial.state.config.sizes.core_times_out) all.insert("core_timeout");
+  if (initial.state.config.threads_first) all.insert("threads_first");
   return all;
 }
 

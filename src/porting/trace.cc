@@ -19,16 +19,17 @@ constexpr int format_version = 1;
 template <class Codec>
 void transcribe(Event& e, Codec& codec) {
   using enum Kind;
-  if (is_one_of(e.kind, call, return_, reject, reserve, roll_back, enqueue, hand_off, withdraw)) {
+  if (is_one_of(e.kind, call, return_, reject, reserve, roll_back, enqueue, hand_off, withdraw, admit)) {
     codec.id("thread", e.thread);
   }
   if (is_one_of(e.kind, call, return_)) codec.choice("op", e.operation, operation_names);
   if (is_one_of(e.kind, reserve, register_, roll_back, hand_off, dequeue, start, interrupt, finish, time_out, retire,
-                deregister, give_back)) {
+                deregister, give_back, expire)) {
     codec.id("worker", e.worker);
   }
   const bool begins_execute = e.kind == call && e.operation == Operation::execute;
-  if (begins_execute || is_one_of(e.kind, reject, enqueue, hand_off, dequeue, withdraw, drain, drop, start)) {
+  if (begins_execute ||
+      is_one_of(e.kind, reject, enqueue, hand_off, dequeue, withdraw, drain, drop, start, admit, discharge)) {
     codec.id("task", e.task);
   }
   if (e.kind == reserve) codec.optional_id("task", e.task);
@@ -36,6 +37,9 @@ void transcribe(Event& e, Codec& codec) {
   if (e.kind == return_ && (e.operation == Operation::await_idle || e.operation == Operation::await_termination)) {
     codec.flag("result", e.flag);
   }
+  if (e.kind == call) codec.optional_flag("own_task", e.flag);
+  if (e.kind == advance) codec.optional_flag("drain", e.flag);
+  if (e.kind == set_capacity) codec.integer("capacity", e.capacity);
   if (e.kind == reject) codec.choice("reason", e.reason, reason_names);
   if (e.kind == roll_back) codec.flag("failed", e.flag);
   if (e.kind == start) codec.flag("interrupted", e.flag);
@@ -58,6 +62,9 @@ struct Writer {
   void optional_id(const char* key, model::Id value) {
     if (value != model::no_task) id(key, value);
   }
+  void optional_flag(const char* key, bool value) {
+    if (value) flag(key, value);
+  }
   void optional_integer(const char* key, int value) {
     if (value != 0) integer(key, value);
   }
@@ -75,6 +82,7 @@ struct Reader {
     value = fields.choice<Enum>(key, words);
   }
   void optional_id(const char* key, model::Id& value) { value = fields.natural(key, model::no_task); }
+  void optional_flag(const char* key, bool& value) { value = fields.flag(key, false); }
   void optional_integer(const char* key, int& value) { value = fields.integer(key, Limits::min(), Limits::max(), 0); }
 };
 

@@ -62,6 +62,10 @@ void CallWatch::judge_own_event(OpenCall& call, const model::Event& event) {
     checker_.require(event.sizes == asked_for(*call.op, checker_.state().config.sizes), pool_follows_settings,
                      "the new sizes are those that were asked for");
   }
+  checker_.require_if(event.kind == Kind::set_capacity, event.capacity == call.op->capacity, pool_follows_settings,
+                      "the new capacity is the one that was asked for");
+  checker_.uphold(event.kind != Kind::advance || event.flag == (call.op->verb == Verb::drain), drain_accepts_own_tasks,
+                  "drain, and no other way of shutting down, lets the pool's own tasks go on submitting");
   if (event.kind == Kind::advance && event.state == RunState::stop && call.op->verb == Verb::close) {
     checker_.require(call.has_timed_out || call.has_failed_to_start, wait_is_never_early,
                      "close stops the pool only once the grace has passed, or no thread can be started");
@@ -77,8 +81,9 @@ void CallWatch::judge_resize(const OpenCall& call) {
   const int core = call.op->core;
   const int wanted = std::max(0, std::min({core - call.core_before, core - call.count_before, call.queued_before}));
   const bool is_exact = call.is_alone && !call.has_failed_to_start && call.state_before < RunState::stop;
-  checker_.require_if(is_exact && scenario_.deserters == 0, checker_.state().count() == call.count_before + wanted,
-                      pool_follows_settings, "a raised core starts a worker for each queued task, up to the rise");
+  checker_.require_if(is_exact && scenario_.deserters == 0 && !scenario_.config.threads_first,
+                      checker_.state().count() == call.count_before + wanted, pool_follows_settings,
+                      "a raised core starts a worker for each queued task, up to the rise");
 }
 
 void CallWatch::on_prestart_result(bool has_started_one) {

@@ -22,7 +22,11 @@ class ProgramBuilder {
     scenario.stacks = one_in(8) ? pick(1, 2) : 0;
     scenario.deserters = one_in(10) ? pick(1, 3) : 0;
     scenario.allows_deadlock = true;  // random calls often wait for what never comes, through no fault of the pool
+    scenario.config.threads_first = one_in(4);
+    scenario.removes_on_cancel = one_in(5);
+    scenario.keeps_worker_on_error = one_in(8);
     may_linger_ = scenario.stacks == 0;
+    can_set_capacity_ = can_set_capacity(scenario.config);
     for (int i = pick(0, 2); i > 0; --i) scenario.setup.push_back(call(one_in(3) ? Verb::prestart : Verb::execute));
     scenario.threads.resize(static_cast<std::size_t>(pick(2, 4)));
     for (std::vector<Op>& thread : scenario.threads) {
@@ -45,7 +49,9 @@ class ProgramBuilder {
                                                                        {2, Verb::purge},
                                                                        {7, Verb::resize},
                                                                        {2, Verb::core_timeout},
+                                                                       {2, Verb::capacity},
                                                                        {2, Verb::prestart},
+                                                                       {4, Verb::drain},
                                                                        {7, Verb::shutdown},
                                                                        {5, Verb::shutdown_now},
                                                                        {3, Verb::await_idle},
@@ -57,7 +63,8 @@ class ProgramBuilder {
   Op call(Verb verb, bool inside_task = false) {
     Op op{verb};
     const std::vector<std::string>& targets = verb == Verb::get || verb == Verb::cancel ? futures_ : removable_;
-    if (op.has_target() && targets.empty()) op.verb = Verb::execute;
+    if (verb == Verb::capacity) op.capacity = pick(1, 3);
+    if ((op.has_target() && targets.empty()) || (verb == Verb::capacity && !can_set_capacity_)) op.verb = Verb::execute;
     if (op.has_target())
       op.target = targets.at(static_cast<std::size_t>(pick(1, static_cast<int>(targets.size())) - 1));
     if (op.creates_tasks()) op.tasks.push_back(task(op, inside_task));
@@ -85,6 +92,7 @@ class ProgramBuilder {
 
   int tasks_ = 0;
   bool may_linger_ = true;
+  bool can_set_capacity_ = true;
   std::vector<std::string> removable_;
   std::vector<std::string> futures_;
 };

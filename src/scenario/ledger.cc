@@ -38,6 +38,11 @@ void Ledger::on_event(const model::Event& event) {
     const auto is_giving_back = [&](const model::Call& call) { return call.task == event.task && call.is_given_back; };
     records_.at(event.task - 1).was_refused |= std::ranges::none_of(checker_.state().calls, is_giving_back);
   }
+  if (event.kind == model::Kind::call && event.operation == model::Operation::execute) {
+    const auto runs_here = [&](const TaskRecord& record) { return record.is_running && record.thread == event.thread; };
+    checker_.uphold(event.flag == (checker_.is_worker_thread(event.thread) && std::ranges::any_of(records_, runs_here)),
+                    drain_accepts_own_tasks, "the pool knows its own tasks from other callers");
+  }
   if (event.kind != model::Kind::finish) return;
   const auto worker = checker_.state().workers.find(event.worker);
   if (worker == checker_.state().workers.end() || worker->second.task == model::no_task)
@@ -130,7 +135,16 @@ void Ledger::on_refused(TaskRecord& record) {
   record.must_not_start = true;
 }
 
+void Ledger::on_cancelled(TaskRecord& record) {
+  ++record.successful_cancels;
+  checker_.require_if(scenario_.removes_on_cancel || scenario_.config.threads_first,
+                      !checker_.state().rank_of.contains(record.id), cancel_frees_its_slot,
+                      "a task is out of the queue by the time its cancel returns");
+}
+
 void Ledger::on_future_done(TaskRecord& record) {
+  checker_.require_if(scenario_.config.threads_first, !checker_.state().unfinished.contains(record.id),
+                      saturation_is_exact, "a task no longer counts as unfinished once its future is done");
   checker_.require(!record.is_running && !record.has_captures, future_done_after_task,
                    "a wait for a task ends only when it is not running and its captures are gone");
   record.must_not_start = true;
@@ -171,7 +185,10 @@ TaskFate Ledger::fate_of(const TaskRecord& record) const {
     case Fate::queued: return TaskFate::queued;
     case Fate::running: return TaskFate::running;
     case Fate::drained: return TaskFate::drained;
-    case Fate::dropped: return TaskFate::dropped;
+    case Fate::dropped: {
+      const bool is_by_cancel = scenario_.removes_on_cancel || scenario_.config.threads_first;
+      return is_by_cancel && record.successful_cancels > 0 ? TaskFate::cancelled : TaskFate::dropped;
+    }
     case Fate::ran:
       if (!record.has_started) return TaskFate::cancelled;
       return record.successful_cancels > 0 ? TaskFate::cancelled_while_running : TaskFate::ran;

@@ -63,6 +63,7 @@ class Ledger final : Listener {
   void on_policy_returned(TaskRecord& record, RejectReason reason);
   void on_policy_threw(TaskRecord& record);
   void on_refused(TaskRecord& record);
+  void on_cancelled(TaskRecord& record);
   void on_future_done(TaskRecord& record);
   void on_close_returned();
 

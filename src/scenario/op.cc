@@ -15,9 +15,9 @@ namespace {
 using Verb = Op::Verb;
 using Body = TaskSpec::Body;
 
-constexpr auto verb_names =
-    names("execute", "submit", "invoke_all", "invoke_any", "collect", "get", "cancel", "remove", "release", "purge",
-          "resize", "core_timeout", "prestart", "shutdown", "shutdown_now", "await_idle", "await_termination", "close");
+constexpr auto verb_names = names("execute", "submit", "invoke_all", "invoke_any", "collect", "get", "cancel", "remove",
+                                  "release", "purge", "resize", "core_timeout", "capacity", "prestart", "drain",
+                                  "shutdown", "shutdown_now", "await_idle", "await_termination", "close");
 constexpr auto body_names = names("returns", "blocks", "throws", "calls", "holds", "lingers");
 constexpr auto switch_names = names("off", "on");
 
@@ -56,6 +56,7 @@ class CallParser {
     if (op.has_target()) op.target = name();
     if (op.verb == Verb::cancel) op.flag = skip("interrupt");
     if (op.verb == Verb::core_timeout) op.flag = index_of(word("on or off"), switch_names, "core_timeout") == 1;
+    if (op.verb == Verb::capacity) op.capacity = number("the capacity");
     if (op.verb == Verb::resize) {
       op.core = number("the core size");
       op.maximum = number("the maximum size");
@@ -139,6 +140,7 @@ std::string to_text(const Op& op) {
   if (op.has_target()) text += " " + op.target;
   if (op.verb == Verb::cancel && op.flag) text += " interrupt";
   if (op.verb == Verb::core_timeout) text += " " + name_in(switch_names, op.flag);
+  if (op.verb == Verb::capacity) text += " " + std::to_string(op.capacity);
   if (op.verb == Verb::resize) text += " " + std::to_string(op.core) + " " + std::to_string(op.maximum);
   return text;
 }

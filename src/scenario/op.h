@@ -42,7 +42,9 @@ struct Op {
     purge,
     resize,
     core_timeout,
+    capacity,
     prestart,
+    drain,
     shutdown,
     shutdown_now,
     await_idle,
@@ -56,6 +58,7 @@ struct Op {
   int core = 0;
   int maximum = 1;
   bool flag = false;  // cancel: with interrupt; core_timeout: on; the waits and invoke_*: timed
+  int capacity = 1;
 
   [[nodiscard]] bool creates_tasks() const { return verb <= Verb::collect; }
   [[nodiscard]] bool is_batch() const { return creates_tasks() && verb >= Verb::invoke_all; }

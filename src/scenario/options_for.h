@@ -67,7 +67,8 @@ inline Options options_for(const model::Config& config, RejectionPolicy policy) 
           .keep_alive = std::chrono::hours(1),
           .allow_core_thread_timeout = config.sizes.core_times_out,
           .queue = queue_for(config),
-          .rejection_policy = std::move(policy)};
+          .rejection_policy = std::move(policy),
+          .growth = config.threads_first ? Growth::threads_first : Growth::queue_first};
 }
 
 }  // namespace tpe::audit

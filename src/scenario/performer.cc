@@ -56,6 +56,8 @@ Options Performer::pool_options() {
       scenario_.config, [this, policy = policy_number(static_cast<std::size_t>(scenario_.policy))](
                             Task task, Rejection& rejection) { call_policy(policy, std::move(task), rejection); });
   if (scenario_.zero_keep_alive) options.keep_alive = Duration();
+  options.remove_on_cancel = scenario_.removes_on_cancel;
+  options.keep_worker_on_error = scenario_.keeps_worker_on_error;
   options.thread_factory = threads_.factory();
   options.on_error = [this](TaskId /*id*/, const std::exception_ptr& /*error*/) { checker_.note("(on_error)"); };
   options.terminated = [this] {
@@ -158,6 +160,11 @@ const char* Performer::call(const Op& op) {
     case Verb::purge: pool_->purge_cancelled(); break;
     case Verb::resize: pool_->resize(op.core, op.maximum); break;
     case Verb::core_timeout: pool_->allow_core_thread_timeout(op.flag); break;
+    case Verb::capacity: pool_->set_queue_capacity(op.capacity); break;
+    case Verb::drain:
+      pool_->drain();
+      ledger_.on_close_returned();
+      break;
     case Verb::prestart: return prestart();
     case Verb::shutdown: pool_->shutdown(); break;
     case Verb::shutdown_now: require_drained(pool_->shutdown_now()); break;
@@ -228,7 +235,7 @@ const char* Performer::cancel(TaskRecord& record, bool interrupt) {
   if (!record.has_future.load()) return "not submitted yet";
   record.may_be_interrupted |= interrupt;
   const bool cancelled = record.future.cancel(interrupt);
-  record.successful_cancels += cancelled ? 1 : 0;
+  if (cancelled) ledger_.on_cancelled(record);
   return text_of(cancelled);
 }
 

@@ -39,7 +39,7 @@ class Performer {
   const char* prestart();
   void submit(TaskRecord& record);
   const char* note_result(TaskRecord& record, TaskRecord::Result result, const char* text);
-  static const char* cancel(TaskRecord& record, bool interrupt);
+  const char* cancel(TaskRecord& record, bool interrupt);
   const char* remove(TaskRecord& record);
   void require_drained(const std::vector<Task>& tasks);
 

@@ -37,6 +37,8 @@ void read_pool(const Json& json, Scenario& scenario) {
   scenario.config = read_config(pool);
   scenario.policy = pool.choice<Scenario::Policy>("policy", policy_names, Scenario::Policy::abort);
   scenario.zero_keep_alive = pool.flag("zero_keep_alive", false);
+  scenario.removes_on_cancel = pool.flag("remove_on_cancel", false);
+  scenario.keeps_worker_on_error = pool.flag("keep_worker_on_error", false);
   pool.refuse_other_keys();
 }
 
@@ -97,6 +99,9 @@ void validate(const Op& op, const Makers& makers, const Scenario& scenario) {
   if (op.verb == Verb::resize && (op.core < 0 || op.maximum < std::max(op.core, 1))) {
     refuse("sizes need 0 <= core <= maximum and 1 <= maximum");
   }
+  if (op.verb == Verb::capacity && (op.capacity < 1 || !can_set_capacity(scenario.config))) {
+    refuse("a capacity is at least 1, and a synchronous or a custom queue has none to set");
+  }
   if (op.verb == Verb::core_timeout && op.flag && scenario.zero_keep_alive) refuse("keep-alive is zero");
   for (const TaskSpec& task : op.tasks) {
     if (task.body == Body::lingers && scenario.stacks > 0) refuse("a task cannot linger while \"stacks\" are limited");
@@ -122,6 +127,12 @@ std::vector<const Op*> all_ops(const Scenario& scenario) {
   collect_ops(scenario.setup, all);
   for (const auto& thread : scenario.threads) collect_ops(thread, all);
   return all;
+}
+
+bool goes_beyond_the_jdk(const Scenario& scenario) {
+  const auto is_for_servers = [](const Op* op) { return op->verb == Verb::drain || op->verb == Verb::capacity; };
+  return scenario.config.threads_first || scenario.removes_on_cancel || scenario.keeps_worker_on_error ||
+         std::ranges::any_of(all_ops(scenario), is_for_servers);
 }
 
 void validate(const Scenario& scenario) {
@@ -174,6 +185,8 @@ Json to_json(const Scenario& scenario) {
   json["pool"] = to_json(scenario.config);
   json["pool"]["policy"] = name_in(policy_names, scenario.policy);
   if (scenario.zero_keep_alive) json["pool"]["zero_keep_alive"] = true;
+  if (scenario.removes_on_cancel) json["pool"]["remove_on_cancel"] = true;
+  if (scenario.keeps_worker_on_error) json["pool"]["keep_worker_on_error"] = true;
   if (scenario.faults.spawn_failures > 0) json["faults"]["spawn_failures"] = scenario.faults.spawn_failures;
   if (scenario.faults.spurious_wakes > 0) json["faults"]["spurious_wakes"] = scenario.faults.spurious_wakes;
   if (scenario.stacks > 0) json["faults"]["stacks"] = scenario.stacks;

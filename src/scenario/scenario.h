@@ -30,6 +30,8 @@ struct Scenario {
   model::Config config{};
   Policy policy = Policy::abort;
   bool zero_keep_alive = false;
+  bool removes_on_cancel = false;
+  bool keeps_worker_on_error = false;
   sim::Faults faults{};
   int stacks = 0;           // there is room for only this many of the pool's threads at once; 0: no limit
   int deserters = 0;        // this many of the first threads end without calling their body
@@ -38,6 +40,13 @@ struct Scenario {
   bool allows_deadlock = false;
   std::vector<Ban> never{};
 };
+
+inline bool can_set_capacity(const model::Config& config) {
+  return config.capacity > 0 && config.order != model::Order::any;
+}
+
+// Whether it uses any option or call for servers.
+bool goes_beyond_the_jdk(const Scenario& scenario);
 
 // Every call, including those that tasks make, in the order written.
 std::vector<const Op*> all_ops(const Scenario& scenario);

@@ -61,6 +61,9 @@ std::vector<Scenario> smaller_than(const Scenario& scenario) {
   candidates.consider([](Scenario& s) { s.faults.spawn_failures = 0; });
   candidates.consider([](Scenario& s) { s.faults.spurious_wakes = 0; });
   candidates.consider([](Scenario& s) { s.stacks = 0; });
+  candidates.consider([](Scenario& s) { s.removes_on_cancel = s.keeps_worker_on_error = false; });
+  candidates.consider(
+      [](Scenario& s) { s.config = {.sizes = s.config.sizes, .threads_first = s.config.threads_first}; });
   candidates.consider([](Scenario& s) { s.deserters = 0; });
   candidates.consider([](Scenario& s) { s.policy = Scenario::Policy::abort; });
   candidates.consider([](Scenario& s) { s.config = {s.config.sizes}; });

@@ -82,7 +82,7 @@ detail::BatchResult<Range> invoke_any(ThreadPoolExecutor& pool, Range&& callable
 
   detail::Deadline deadline(timeout);
   detail::Deadline now{Duration()};
-  detail::FutureGroup group(detail::FutureGroup::Untaken::discard);
+  detail::FutureGroup group(detail::FutureGroup::Untaken::ignore);
   for (;;) {
     // Looks for a success between submissions, since under caller-runs each may take as long as its task.
     const bool may_submit = next != end && !deadline.has_passed();

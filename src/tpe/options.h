@@ -13,6 +13,12 @@
 
 namespace TPE_NAMESPACE {
 
+// Where `execute` puts a task that no worker is free for.
+enum class Growth {
+  queue_first,    // the JDK's rule: a new worker below core, else the queue, else a new worker up to the maximum
+  threads_first,  // an idle worker, else a new one up to the maximum, else the queue
+};
+
 // Every member has an initializer, so that naming only some of them draws no warning.
 struct Options {
   std::optional<int> core_pool_size{};     // unset: the CPUs this process may use, capped by the maximum
@@ -33,6 +39,26 @@ struct Options {
   // Gets the errors that have no caller to go to, with TaskId() if no task is at fault. Unset: a line on standard
   // error.
   std::function<void(TaskId, std::exception_ptr)> on_error{};
+
+  // ---- For servers. The defaults are the JDK's behaviour. ----
+
+  Growth growth = Growth::queue_first;
+  bool keep_worker_on_error = false;       // a task that throws is reported, and its worker goes on
+  bool remove_on_cancel = false;           // a cancelled task gives up its queue slot at once; implied by threads_first
+  bool report_uncollected_errors = false;  // an exception whose future is destroyed unread goes to on_error
+  bool drain_on_destruction = false;       // the destructor calls drain()
+  bool record_timings = false;             // fills the two histograms of metrics()
+
+  // A task that has waited longer does not start. It goes to on_expired, on a worker, or else is destroyed.
+  Duration max_queue_time = forever;
+  std::function<void(Task)> on_expired{};
+
+  // On each worker's thread, once each. A start that throws counts as a thread that could not be started.
+  std::function<void()> on_thread_start{};
+  std::function<void()> on_thread_stop{};
+
+  // On the submitting thread. What it returns is run in the task's place, and should call it.
+  std::function<Task(Task)> decorate{};
 };
 
 // That many threads, and an unbounded queue.
@@ -43,5 +69,9 @@ Options cached_pool();
 
 // Tasks run one at a time, in order.
 Options single_thread();
+
+// Threads as they are needed, up to the maximum, and then a queue of that capacity, which may be 0. All five flags are
+// on.
+Options server_pool(int maximum_threads, int queue_capacity);
 
 }  // namespace TPE_NAMESPACE

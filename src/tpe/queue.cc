@@ -1,7 +1,6 @@
 #include "tpe/queue.h"
 
 #include <stdexcept>
-#include <string>
 #include <utility>
 
 #include "tpe/detail/queue/containers.h"
@@ -12,12 +11,8 @@
 namespace TPE_NAMESPACE {
 namespace {
 
+using detail::checked_capacity;
 using Order = detail::QueueShape::Order;
-
-std::size_t checked_capacity(int capacity) {
-  if (capacity < 1) throw std::invalid_argument("tpe: capacity must be at least 1, not " + std::to_string(capacity));
-  return capacity == unlimited ? std::numeric_limits<std::size_t>::max() : static_cast<std::size_t>(capacity);
-}
 
 Queue sorted_queue(Order order, int capacity) {
   const detail::QueueShape shape{order, checked_capacity(capacity)};
@@ -44,7 +39,7 @@ Queue lifo_queue(int capacity) { return sorted_queue(Order::lifo, capacity); }
 
 Queue custom_queue(std::unique_ptr<TaskContainer> container) {
   if (!container) throw std::invalid_argument("tpe: custom_queue needs a container, not null");
-  const detail::QueueShape shape{Order::custom, checked_capacity(unlimited)};
+  const detail::QueueShape shape{Order::custom, detail::no_limit};
   return Queue(
       std::make_unique<detail::LockedQueue>(shape, std::make_unique<detail::UserContainer>(std::move(container))));
 }

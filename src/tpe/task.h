@@ -49,19 +49,19 @@ class Task {
   // an empty task.
   template <class F>
     requires(!std::same_as<std::remove_cvref_t<F>, Task> && detail::Callable<F>)
-  Task(F&& callable, Priority priority = {}) : priority_(priority) {  // NOLINT(google-explicit-constructor)
+  Task(F&& callable, Priority priority = {}) : label_{.priority = priority} {  // NOLINT(google-explicit-constructor)
     if (detail::is_null(callable)) return;
     closure_.emplace(std::forward<F>(callable));
-    id_ = TaskId(detail::platform::unique_number());
+    label_.id_and_time = detail::platform::unique_number();
   }
 
-  Task(Task&& other) noexcept
-      : closure_(std::move(other.closure_)), id_(std::exchange(other.id_, {})), priority_(other.priority_) {}
+  Task(Task&& other) noexcept : closure_(std::move(other.closure_)), label_(other.label_) {
+    other.label_.id_and_time = 0;
+  }
 
   Task& operator=(Task&& other) noexcept {
     closure_ = std::move(other.closure_);
-    id_ = std::exchange(other.id_, {});
-    priority_ = other.priority_;
+    label_ = {std::exchange(other.label_.id_and_time, 0), other.label_.priority, other.label_.time};
     return *this;
   }
 
@@ -71,15 +71,24 @@ class Task {
   // Runs it on the calling thread, then destroys its captures. Throws std::logic_error if there is nothing to run.
   void operator()();
 
-  [[nodiscard]] TaskId id() const noexcept { return id_; }
-  [[nodiscard]] Priority priority() const noexcept { return priority_; }
+  [[nodiscard]] TaskId id() const noexcept { return TaskId(label_.id_and_time & Label::id_mask); }
+  [[nodiscard]] Priority priority() const noexcept { return label_.priority; }
 
  private:
   friend struct detail::TaskAccess;
 
+  // The time at which it was accepted, if its pool wants that, has the 40 bits that are left of a cache line.
+  struct Label {
+    static constexpr int id_bits = 56;
+    static constexpr std::uint64_t id_mask = (std::uint64_t{1} << id_bits) - 1;
+
+    std::uint64_t id_and_time = 0;
+    Priority priority{};
+    std::uint32_t time = 0;
+  };
+
   detail::Closure closure_;
-  TaskId id_;
-  Priority priority_;
+  Label label_;
 };
 
 namespace detail {
@@ -92,7 +101,18 @@ struct TaskAccess {
   }
 
   static std::uint64_t number(TaskId id) noexcept { return id.number_; }
-  static void set_priority(Task& task, Priority priority) noexcept { task.priority_ = priority; }
+  static void set_priority(Task& task, Priority priority) noexcept { task.label_.priority = priority; }
+  static void copy_label(const Task& from, Task& to) noexcept { to.label_ = from.label_; }
+
+  static constexpr int time_bits = 40;
+  static void set_time(Task& task, std::uint64_t time) noexcept {
+    task.label_.id_and_time = (task.label_.id_and_time & Task::Label::id_mask) | (time >> 32 << Task::Label::id_bits);
+    task.label_.time = static_cast<std::uint32_t>(time);
+  }
+  static std::uint64_t time(const Task& task) noexcept {
+    return (task.label_.id_and_time >> Task::Label::id_bits << 32) | task.label_.time;
+  }
+
   static Closure& closure(Task& task) noexcept { return task.closure_; }
   static const Closure& closure(const Task& task) noexcept { return task.closure_; }
 };

@@ -2,6 +2,8 @@
 
 #include "tpe/detail/pool/close.h"
 #include "tpe/detail/pool/pool.h"
+#include "tpe/detail/pool/server/decorate.h"
+#include "tpe/detail/task/finally.h"
 
 namespace TPE_NAMESPACE {
 
@@ -19,6 +21,17 @@ namespace {
   return stand_in;
 }
 
+// A task that cannot be run is left for the pool to refuse.
+bool decorates(detail::Pool& pool, const Task& task) {
+  return pool.server() != nullptr && pool.server()->decorate() && task &&
+         detail::TaskAccess::closure(task).is_of_this_library();
+}
+
+void decorate_and_execute(detail::Pool& pool, Task& task) {
+  if (decorates(pool, task)) detail::Decoration(task, pool.server()->decorate(), *pool.hooks().lasting());
+  pool.execute(task);
+}
+
 detail::Ctl state_of(const detail::Pool& pool) {
   return pool.origin.is_this_process() ? pool.ctl() : detail::Ctl(RunState::terminated, 0);
 }
@@ -29,7 +42,7 @@ ThreadPoolExecutor::ThreadPoolExecutor(Options options) : pool_(std::make_shared
 
 ThreadPoolExecutor::~ThreadPoolExecutor() {
   if (pool_->origin.is_this_process()) {
-    detail::close(*pool_);
+    pool_->drains_on_destruction ? detail::drain(*pool_) : detail::close(*pool_);
   } else {
     std::construct_at(&pool_);  // lets go of it without destroying it: its tasks are the parent's
   }
@@ -40,14 +53,25 @@ inline std::shared_ptr<detail::Pool> ThreadPoolExecutor::pool() const {
   return stand_in_for(*pool_);
 }
 
-void ThreadPoolExecutor::execute(Task task) { pool()->execute(task); }
+void ThreadPoolExecutor::execute(Task task) { decorate_and_execute(*pool(), task); }
 
 void ThreadPoolExecutor::execute(Task task, Priority priority) {
   detail::TaskAccess::set_priority(task, priority);
-  pool()->execute(task);
+  decorate_and_execute(*pool(), task);
 }
 
-bool ThreadPoolExecutor::try_execute(Task&& task) { return !pool()->admit(task); }
+bool ThreadPoolExecutor::try_execute(Task&& task) {
+  const auto pool = this->pool();
+  std::optional<detail::Decoration> decoration;
+  if (decorates(*pool, task)) decoration.emplace(task, pool->server()->decorate(), *pool->hooks().lasting());
+  const detail::Finally unless_accepted([&] {
+    if (task && decoration) decoration->undo();
+  });
+  if (!pool->admit(task)) return true;
+  pool->rejector().refusals_without_policy.fetch_add(1);
+  return false;
+}
+
 bool ThreadPoolExecutor::await_idle(Duration timeout) { return pool()->waiters().await_idle(timeout); }
 
 void ThreadPoolExecutor::shutdown() { pool()->shutdown(); }
@@ -56,6 +80,9 @@ bool ThreadPoolExecutor::await_termination(Duration timeout) { return pool()->wa
 void ThreadPoolExecutor::close() { detail::close(*pool()); }
 std::vector<Task> ThreadPoolExecutor::close(Duration grace) { return detail::close(*pool(), grace); }
 
+void ThreadPoolExecutor::drain() { detail::drain(*pool()); }
+
+bool ThreadPoolExecutor::running_in_this_thread() const { return pool()->threads().is_own_thread(); }
 bool ThreadPoolExecutor::is_shutdown() const { return !state_of(*pool_).is_running(); }
 bool ThreadPoolExecutor::is_terminated() const { return state_of(*pool_).has_reached(RunState::terminated); }
 
@@ -68,6 +95,10 @@ int ThreadPoolExecutor::core_pool_size() const { return pool_->settings().sizes.
 int ThreadPoolExecutor::maximum_pool_size() const { return pool_->settings().sizes.maximum; }
 std::chrono::nanoseconds ThreadPoolExecutor::keep_alive() const { return pool_->settings().keep_alive.nanoseconds(); }
 bool ThreadPoolExecutor::allows_core_thread_timeout() const { return pool_->settings().sizes.core_times_out; }
+
+int ThreadPoolExecutor::queue_capacity() const { return pool_->queue_capacity(); }
+
+void ThreadPoolExecutor::set_queue_capacity(int capacity) { pool()->set_queue_capacity(capacity); }
 
 void ThreadPoolExecutor::set_core_pool_size(int core) {
   pool()->reconfigure([core](Settings& settings) { settings.sizes.core = core; });
@@ -114,5 +145,13 @@ int ThreadPoolExecutor::prestart_all_core_threads() {
 bool ThreadPoolExecutor::remove(TaskId id) { return pool()->remove(id); }
 void ThreadPoolExecutor::purge_cancelled() { pool()->purge(detail::FutureCore::is_cancelled_task); }
 Stats ThreadPoolExecutor::stats() const { return pool()->stats(); }
+
+Metrics ThreadPoolExecutor::metrics() const {
+  const auto pool = this->pool();
+  Metrics metrics{.refused_count = pool->rejector().count() + pool->rejector().refusals_without_policy.load(),
+                  .failed_count = pool->counts().failed.load()};
+  if (pool->server() != nullptr) pool->server()->add_to(metrics);
+  return metrics;
+}
 
 }  // namespace TPE_NAMESPACE

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tpe/future.h"
+#include "tpe/metrics.h"
 #include "tpe/options.h"
 #include "tpe/stats.h"
 #include "tpe/task.h"
@@ -23,7 +24,7 @@ class ThreadPoolExecutor {
   ThreadPoolExecutor(const ThreadPoolExecutor&) = delete;
   ThreadPoolExecutor& operator=(const ThreadPoolExecutor&) = delete;
 
-  // Calls close().
+  // Calls close(), or drain() if the options ask for that.
   ~ThreadPoolExecutor();
 
   // Gives the task to a new worker while there are fewer than core; else to the queue; else to a new worker while there
@@ -70,6 +71,12 @@ class ThreadPoolExecutor {
   // The same, with a shutdown_now once `grace` has passed. Returns the tasks that never ran.
   std::vector<Task> close(Duration grace);
 
+  // Like close(), but the pool's own tasks may go on submitting until none is left. Other callers are rejected at once.
+  void drain();
+
+  // Whether the caller is one of this pool's workers.
+  [[nodiscard]] bool running_in_this_thread() const;
+
   [[nodiscard]] bool is_shutdown() const;
   [[nodiscard]] bool is_terminating() const;  // shut down and not yet terminated
   [[nodiscard]] bool is_terminated() const;
@@ -78,12 +85,14 @@ class ThreadPoolExecutor {
   [[nodiscard]] int maximum_pool_size() const;
   [[nodiscard]] std::chrono::nanoseconds keep_alive() const;
   [[nodiscard]] bool allows_core_thread_timeout() const;
+  [[nodiscard]] int queue_capacity() const;  // 0 for a synchronous queue, and `unlimited` for a custom one
 
   void set_core_pool_size(int core);
   void set_maximum_pool_size(int maximum);
   void resize(int core, int maximum);  // both at once, so their order cannot matter
   void set_keep_alive(Duration keep_alive);
   void allow_core_thread_timeout(bool allow);
+  void set_queue_capacity(int capacity);  // of a built-in queue that stores tasks; lowering it drops nothing
   void set_thread_factory(ThreadFactory factory);
   void set_rejection_policy(RejectionPolicy policy);
 
@@ -98,6 +107,7 @@ class ThreadPoolExecutor {
   void purge_cancelled();
 
   [[nodiscard]] Stats stats() const;
+  [[nodiscard]] Metrics metrics() const;
 
  private:
   // Calls work through their own reference, because a task may have this handle destroyed before the call returns.

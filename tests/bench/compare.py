@@ -132,6 +132,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, choices=range(1, 100), metavar="N")
     parser.add_argument("--folly", type=Path, help="the absolute path of the prefix where folly is installed")
+    parser.add_argument("--server", action="store_true", help="measure server_pool in place of the default options")
     parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
     parser.add_argument(
         "--workloads",
@@ -142,7 +143,8 @@ def main() -> None:
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as directory:
-        contenders = {"tpe": [str(HERE / "tpe_contender")]} | build_peers(Path(directory), options.folly)
+        ours = "server_contender" if options.server else "tpe_contender"
+        contenders = {"tpe": [str(HERE / ours)]} | build_peers(Path(directory), options.folly)
         print(", ".join(f"{name} {ask(contender, 'version', 2)}" for name, contender in contenders.items()))
         for condition in options.conditions:
             usual = WORKLOADS if condition == "quiet" else WORKLOADS[:4]

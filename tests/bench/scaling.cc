@@ -4,6 +4,8 @@
 #include <array>
 #include <iomanip>
 #include <latch>
+#include <ranges>
+#include <vector>
 
 #include "tests/bench/tpe_contender.h"
 #include "tests/bench/workloads.h"
@@ -41,6 +43,21 @@ auto on_backlog(Queue (*make_queue)(int), Action action) {
   };
 }
 
+// Newest first, which is the worst order for a search from the head.
+auto cancelling(Queue (*make_queue)(int)) {
+  return [=](int tasks) {
+    ThreadPoolExecutor pool({.core_pool_size = 1, .queue = make_queue(unlimited), .remove_on_cancel = true});
+    pool.submit([] { this_task::sleep_for(forever); });
+    std::vector<Future<void>> futures(static_cast<std::size_t>(tasks));
+    for (Future<void>& future : futures) future = pool.submit([] {});
+    const double nanoseconds = nanoseconds_for([&] {
+      for (Future<void>& future : std::views::reverse(futures)) future.cancel(false);
+    });
+    pool.shutdown_now();
+    return nanoseconds / 1e6;
+  };
+}
+
 // In a virtual machine the first touch of a page can cost far more than the work on it, and unevenly. With this, only
 // the first sample of each size pays.
 void keep_freed_memory() {
@@ -58,6 +75,7 @@ void print_growth_table() {
   for (const auto& [name, make_queue] : {std::pair{"FIFO", &bounded_queue}, {"prioritized", &prioritized_queue}}) {
     print_growth(std::string("draining, ") + name, on_backlog(make_queue, [](auto& pool) { pool.shutdown_now(); }));
     print_growth(std::string("purging, ") + name, on_backlog(make_queue, [](auto& pool) { pool.purge_cancelled(); }));
+    print_growth(std::string("cancelling with remove_on_cancel, ") + name, cancelling(make_queue));
   }
 }
 

@@ -70,9 +70,10 @@ struct Step final : rc::state::Command<model::Settled, SimulatedPool> {
 };
 
 TEST(every_figure_matches_the_settled_model_after_every_command) {
-  setenv("RC_PARAMS", "seed=1 max_success=3000", 1);  // NOLINT(concurrency-mt-unsafe)
+  setenv("RC_PARAMS", "seed=1 max_success=4000", 1);  // NOLINT(concurrency-mt-unsafe)
   const bool has_passed = rc::check([] {
-    const model::Settled initial = pick_settled_pool();
+    model::Settled initial = pick_settled_pool();
+    initial.state.config.threads_first = one_in(4);
     SimulatedPool pool(initial, static_cast<std::uint64_t>(pick(0, 1'000'000)));
     rc::state::check(initial, pool, rc::state::gen::execOneOfWithArgs<Step>());
   });

@@ -23,7 +23,7 @@ void expire(ThreadPoolExecutor& pool) {
 
 Json reply_to(const Json& json, std::unique_ptr<DrivenPool>& driven) {
   Fields request(json, "a request");
-  if (request.text("op") == "hello") return {{"version", protocol_version}, {"name", "tpe"}};
+  if (request.text("op") == "hello") return {{"version", protocol_version}, {"name", "tpe"}, {"threads_first", true}};
   if (request.text("op") == "new" || !driven) {
     driven = std::make_unique<DrivenPool>(read_new_pool(request), [](Options& /*options*/) {});
   } else {

@@ -31,6 +31,8 @@ Events idle_worker(Id n) { return reserves_helper(n) + one(register_, n) + retur
 Events holding(Id n) { return one(call, n) + one(reserve, n) + one(register_, n) + one(return_, n); }
 Events running(Id n) { return holding(n) + one(start, n); }
 Events queued(Id n) { return one(call, n) + one(enqueue, n) + one(return_, n); }
+Events admitted(Id n) { return one(call, n) + one(admit, n) + one(enqueue, n) + one(return_, n); }
+Config threads_first(int capacity) { return {{0, 1}, Order::fifo, capacity, true}; }
 Events advances(RunState state) { return {{.kind = advance, .state = state}}; }
 Events resizes(int core, int maximum) { return {{.kind = reconfigure, .sizes = {core, maximum}}}; }
 
@@ -88,6 +90,13 @@ std::vector<Refusal> guards() {
       {"its phases in order", idle_worker(1) + one(deregister)},
       {"innermost open call", one(enqueue)},
       {"one fate", one(call) + one(withdraw)},
+      {"admitted only while", one(call) + one(admit) + one(call, 2) + one(admit, 2), threads_first(0)},
+      {"only an admitted task", one(discharge), threads_first(0)},
+      {"rejected as saturated only", one(call) + one(reject), threads_first(0)},
+      {"unfinished task that has none", idle_worker(1) + reserves_helper(2), {.sizes = {0, 2}, .threads_first = true}},
+      {"while the pool drains", running(1) + Events{{.kind = advance, .flag = true, .state = RunState::shutdown}} +
+                                    one(call, 2, true) +
+                                    Events{{.kind = reject, .thread = 2, .task = 2, .reason = Reason::shut_down}}},
   };
 }
 
@@ -102,6 +111,10 @@ std::vector<Refusal> omissions() {
       {"is TERMINATED", advances(RunState::shutdown)},
       {"no more workers idle", idle_worker(1) + resizes(0, 1)},
       {"cause to wait", calls(Operation::await_idle)},
+      {"queued or running count", admitted(1) + one(drop), threads_first(1)},
+      {"while the pool could grow",
+       admitted(1) + idle_worker(1) + one(dequeue) + one(start) + admitted(2),
+       {.sizes = {0, 2}, .threads_first = true}},
   };
 }
 

@@ -5,8 +5,8 @@ def _in(file, *mutants):
 
 _EXECUTE = _in(
     "pool/pool.cc",
-    ("offers_without_checking_state", {"if (ctl.is_running() && queue_->offer(task))": "if (queue_->offer(task))"}),
-    ("no_second_look", {"if (!ctl.is_running()) { task = withdraw(id);": "if (false) { task = withdraw(id);"}),
+    ("offers_without_checking_state", {"if (accepts_tasks(ctl) && queue_->offer(task))": "if (queue_->offer(task))"}),
+    ("no_second_look", {"if (!accepts_tasks(ctl)) { task = withdraw(id);": "if (false) { task = withdraw(id);"}),
     ("ignores_failed_withdrawal", {
         "if (task) return refuse(task, RejectReason::shut_down);": """
             report(event::Reject{TaskAccess::number(id), RejectReason::shut_down});
@@ -22,7 +22,7 @@ _SWAP_IN = "if (ctl_.swap_if_still(ctl, ctl.with_one_more())) return true;"
 
 _ADD = _in(
     "pool/pool.cc",
-    ("refuses_helpers_in_shutdown", {"(ctl.state() == RunState::shutdown && !first_task && !queue_->empty())": "(!first_task && false)"}),
+    ("refuses_helpers_in_shutdown", {"(ctl.state() == RunState::shutdown && !queue_->empty())": "false"}),
     ("blind_increment", {_SWAP_IN: "for (Ctl now = ctl;; now = ctl_.load()) if (ctl_.swap_if_still(now, now.with_one_more())) return true;"}),
     ("no_new_judgement_after_lost_swap", {_SWAP_IN: "for (Ctl now = ctl; now.count() < limit; now = ctl_.load()) if (ctl_.swap_if_still(now, now.with_one_more())) return true;"}),
     ("no_check_under_lock", {"if (ctl_.load().has_reached(RunState::stop)) return false; worker.first_task": "worker.first_task"}),
@@ -40,13 +40,13 @@ _TERMINATE = _in(
     ("terminate_ignores_count", {"if (ctl.count() != 0) {": "if (false) {"}),
     ("terminate_wakes_no_worker", {"workers_.interrupt_one_if_idle();": ""}),
     ("terminate_wakes_no_waiter", {"waiters_.pool_terminated();": ""}),
-    ("tidies_by_store", {"if (ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0))) break;": "ctl_.store(Ctl(RunState::tidying, 0)); break;"}),
+    ("tidies_by_store", {": ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0))) break;": ": (ctl_.store(Ctl(RunState::tidying, 0)), true)) break;"}),
 )
 
 _SHUT_DOWN = _in(
     "pool/pool.cc",
     ("state_can_fall", {"if (ctl.has_reached(state)) return;": "if (ctl.state() == state) return;"}),
-    ("interrupts_busy_workers", {"advance_to(RunState::shutdown); workers_.interrupt_idle();": "advance_to(RunState::shutdown); workers_.interrupt_all();"}),
+    ("interrupts_busy_workers", {"advance_to(RunState::shutdown, own_tasks); workers_.interrupt_idle();": "advance_to(RunState::shutdown, own_tasks); workers_.interrupt_all();"}),
     ("interrupts_before_stop", {"advance_to(RunState::stop); workers_.interrupt_all();": "workers_.interrupt_all(); advance_to(RunState::stop);"}),
     ("no_drain", {"queue_->drain(unrun);": ""}),
     ("shutdown_does_not_terminate", {"serve_unserved_tasks(); try_terminate();": "serve_unserved_tasks();"}),
@@ -72,9 +72,9 @@ _WORKER = _in(
 
 _REMOVAL = _in(
     "pool/pool.cc",
-    ("withdrawal_does_not_terminate", {"Withdraw{number_of(task)}); on_tasks_removed();": "Withdraw{number_of(task)}); waiters_.tasks_left_queue();"}),
-    ("jdk_take_next_does_not_terminate", {"Drop{number_of(task)}); on_tasks_removed(); waiters_.handed_over": "Drop{number_of(task)}); waiters_.tasks_left_queue(); waiters_.handed_over"}),
-    ("remove_does_not_terminate", {"on_tasks_removed(); waiters_.destroy_removed({&task, 1});": "waiters_.tasks_left_queue(); waiters_.destroy_removed({&task, 1});"}),
+    ("withdrawal_does_not_terminate", {"Withdraw{number_of(task)}); on_tasks_removed({&task, 1});": "Withdraw{number_of(task)}); waiters_.tasks_left_queue();"}),
+    ("jdk_take_next_does_not_terminate", {"Drop{number_of(task)}); on_tasks_removed({&task, 1}); waiters_.handed_over": "Drop{number_of(task)}); waiters_.tasks_left_queue(); waiters_.handed_over"}),
+    ("remove_does_not_terminate", {"on_tasks_removed({&task, 1}); waiters_.destroy_removed({&task, 1});": "waiters_.tasks_left_queue(); waiters_.destroy_removed({&task, 1});"}),
 )
 
 # Each of these does less than it was asked to, and so leaves no wrong event for the model to refuse.
@@ -148,7 +148,7 @@ _FIFO = _in(
 _THE_REST = _in(
     "future/future_core.cc",
     ("cancel_reaches_next_task", {"changed_.await([this] { return !delivering_.load(); });": ""}),
-    ("dropped_task_leaves_future_pending", {"if (future_) future_->cancel(false);": ""}),
+    ("dropped_task_leaves_future_pending", {"if (future_) future_->on_task_destroyed();": ""}),
     ("future_done_before_captures_go", {"destroy_callable(); const std::shared_ptr": "done_.store(true); destroy_callable(); const std::shared_ptr"}),
     ("spinning_waiter_is_not_woken", {"done_.store(true); changed_.notify_all();": "done_.store(true);"}),
     ("two_cancels_win", {"phase_ == Phase::ending || cancelled_.exchange(true)": "phase_ == Phase::ending || (cancelled_.store(true), false)"}),
@@ -160,4 +160,22 @@ _THE_REST = _in(
         return stats.active_count == 0 && queue_.empty();"""}),
 )
 
-MUTANTS = _EXECUTE + _ADD + _TERMINATE + _SHUT_DOWN + _WORKER + _REMOVAL + _OMISSIONS + _THREADS + _WAKE_UPS + _FIFO + _THE_REST
+_SERVERS = _in(
+    "pool/server/server.cc",
+    ("grows_for_every_task", {"if (!is_threads_first_) return sizes.maximum;": "return sizes.maximum;"}),
+    ("only_callers_grow_the_pool", {"if (is_threads_first_) pool_.recovery()": "if (false) pool_.recovery()"}),
+    ("admits_one_too_many", {"try_admit(number_of(task), limit)": "try_admit(number_of(task), limit + (limit != no_limit))"}),
+    ("discharge_wakes_nobody", {"pool_.waiters().task_was_discharged();": ";"}),
+    ("removal_does_not_discharge", {"if (!watches_futures_) return; for": "return; for"}),
+    ("cancel_leaves_its_task_queued", {"pool_.drop(pool_.queue().extract_indexed(id));": ""}),
+) + _in(
+    "future/future_core.cc",
+    ("future_done_before_discharge", {"uninterrupted_run_ = nullptr; owner = tell_owner_it_has_finished();": "uninterrupted_run_ = nullptr;"}),
+) + _in(
+    "pool/pool.cc",
+    ("drain_rejects_own_tasks", {"is_draining_.store(true);": ";"}),
+    ("drain_accepts_outsiders", {"is_in_task_of(*this) &&": ""}),
+    ("raised_capacity_wakes_nobody", {"}); waiters_.state_or_sizes_changed();": "});"}),
+)
+
+MUTANTS = _EXECUTE + _ADD + _TERMINATE + _SHUT_DOWN + _WORKER + _REMOVAL + _OMISSIONS + _THREADS + _WAKE_UPS + _FIFO + _THE_REST + _SERVERS

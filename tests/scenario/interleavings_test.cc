@@ -16,7 +16,9 @@ TEST(generated_interleavings_satisfy_the_model_and_reach_all_of_it) {
   }
   CHECK_EQUAL(result.checked, 10'000);
   CHECK(tally.untested_properties() == std::vector{model::Property::no_deadlock, model::Property::fates_are_allowed});
-  CHECK_EQUAL(std::ranges::count(tally.events, 0), 0);
+  // The simulator has no clock, so tests/check/server_test.cc covers expiry.
+  CHECK(std::ranges::count(tally.events, 0) == 1 &&
+        tally.events.at(static_cast<std::size_t>(model::Kind::expire)) == 0);
 }
 
 TEST(a_generated_program_survives_being_written_down_and_its_schedule_replays) {

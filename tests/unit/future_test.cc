@@ -272,6 +272,19 @@ TEST(cancel_all_misses_nothing_when_another_runs_in_its_midst) {
 
 static_assert(!detail::Yields<std::string (*)(), const std::string&> && detail::Yields<int& (*)(), const int&>);
 
+TEST(destroying_a_future_leaves_alone_a_result_that_its_task_still_owns) {
+  ThreadPoolExecutor pool(single_thread());
+  const Latch may_end;
+  const auto result = std::make_shared<int>();
+  std::optional future =
+      pool.submit([&result, guard = on_destruction([may_end] { may_end.wait(); })] { return result; });
+  settle();
+  future.reset();
+  const auto owners = result.use_count();
+  may_end.open();
+  CHECK(owners == 2 && pool.await_idle() && result.use_count() == 1);
+}
+
 TEST(invoke_any_refuses_an_empty_callable_even_with_no_time_left) {
   ThreadPoolExecutor pool;
   const std::vector<std::function<int()>> callables{[] { return 1; }, nullptr};

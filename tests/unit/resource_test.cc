@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
+#include <semaphore>
 
 #include "tests/unit/helpers.h"
 
@@ -87,6 +89,25 @@ TEST(a_queue_that_has_grown_gives_all_its_memory_back_once_it_is_empty) {
   busy.release();
   settle();
   CHECK(mallinfo2().uordblks < before + 4000);  // less than one segment
+}
+
+// A signal handler keeps the waiter from looking until the idleness is over.
+TEST(await_idle_counts_an_idleness_that_has_ended_by_the_time_it_wakes) {
+  static std::binary_semaphore may_look(0);
+  (void)std::signal(SIGUSR1, [](int /*signal*/) { may_look.acquire(); });  // NOLINT(bugprone-signal-handler)
+  ThreadPoolExecutor pool(single_thread());
+  const Occupy first(pool);
+  std::atomic<bool> has_returned = false;
+  std::jthread waiter([&] { has_returned = pool.await_idle(); });
+  settle();
+  pthread_kill(waiter.native_handle(), SIGUSR1);
+  settle();
+  first.release();
+  settle();
+  const Occupy second(pool);
+  may_look.release();
+  settle();
+  CHECK(has_returned.load());
 }
 
 // ---- Threads that are ended by force ----

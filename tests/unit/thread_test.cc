@@ -222,6 +222,32 @@ TEST(blocked_producers_get_in_by_the_order_in_which_they_came) {
   CHECK_EQUAL(in_order, 5);
 }
 
+TEST(a_change_that_sends_no_worker_away_leaves_their_keep_alive_running) {
+  ThreadPoolExecutor pool(fixed_pool(2));
+  pool.prestart_all_core_threads();
+  const auto woken_by = [](auto change) { return threads_woken(0, nothing, change, nothing); };
+  CHECK_EQUAL(woken_by([&] { pool.resize(2, 2), pool.resize(3, 4), pool.set_keep_alive(1h); }), 0);
+  CHECK_EQUAL(woken_by([&] { pool.resize(2, 4); }), 2);
+}
+
+TEST(a_taker_stops_waiting_when_the_only_pending_task_is_rejected) {
+  const Latch may_throw;
+  ThreadPoolExecutor pool({.rejection_policy = [may_throw](Task /*task*/, Rejection& rejection) {
+    may_throw.wait();
+    throw RejectedExecution(rejection);
+  }});
+  pool.shutdown();
+  CompletionService<void> service(pool);
+  const std::jthread submitter([&] { reason_for_rejecting([&] { service.submit(nothing); }); });
+  settle();
+  std::atomic<bool> found_nothing = false;
+  const std::jthread taker([&] { found_nothing = !service.poll(20s); });
+  settle();
+  may_throw.open();
+  settle();
+  CHECK(found_nothing.load());
+}
+
 TEST(a_finished_task_wakes_a_few_takers_and_the_last_wakes_them_all) {
   ThreadPoolExecutor pool(fixed_pool(2));
   CompletionService<void> service(pool);

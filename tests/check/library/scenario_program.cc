@@ -38,6 +38,8 @@ Options options_of(const Scenario& scenario) {
   Options options =
       audit::options_for(scenario.config, audit::policy_number(static_cast<std::size_t>(scenario.policy)));
   if (scenario.zero_keep_alive) options.keep_alive = Duration();
+  options.remove_on_cancel = scenario.removes_on_cancel;
+  options.keep_worker_on_error = scenario.keeps_worker_on_error;
   options.on_error = [](TaskId /*id*/, const std::exception_ptr& /*error*/) {};
   return options;
 }
@@ -99,6 +101,8 @@ class Player {
       case Verb::purge: return pool_.purge_cancelled();
       case Verb::resize: return pool_.resize(op.core, op.maximum);
       case Verb::core_timeout: return pool_.allow_core_thread_timeout(op.flag);
+      case Verb::capacity: return pool_.set_queue_capacity(op.capacity);
+      case Verb::drain: return pool_.drain();
       case Verb::prestart: return void(pool_.prestart_core_thread());
       case Verb::shutdown: return pool_.shutdown();
       case Verb::shutdown_now: return void(pool_.shutdown_now());

@@ -98,7 +98,9 @@ std::vector<Scenario> scenarios_named(const std::vector<std::string>& arguments)
   std::ranges::transform(arguments, std::back_inserter(scenarios), audit::load_scenario);
   if (!arguments.empty()) return scenarios;
   for (const Scenario& scenario : audit::builtin_scenarios()) {
-    if (const auto reason = left_out.find(scenario.name); reason != left_out.end()) {
+    if (goes_beyond_the_jdk(scenario)) {
+      std::cout << "Left out: " << scenario.name << ", since the proof does not cover the options for servers.\n";
+    } else if (const auto reason = left_out.find(scenario.name); reason != left_out.end()) {
       std::cout << "Left out: " << scenario.name << ", since " << reason->second << ".\n";
     } else {
       scenarios.push_back(scenario);

@@ -15,14 +15,22 @@ class FutureCore::Runner {
   Runner(Runner&&) noexcept = default;
 
   ~Runner() {
-    if (future_) future_->cancel(false);
+    if (future_) future_->on_task_destroyed();
   }
 
   void operator()() { std::exchange(future_, nullptr)->run(); }
-  [[nodiscard]] bool is_cancelled() const { return future_->is_cancelled(); }
+  [[nodiscard]] const std::shared_ptr<FutureCore>& future() const { return future_; }
 
  private:
   std::shared_ptr<FutureCore> future_;
+};
+
+// The callable of a task that calls a submitted one somewhere inside.
+struct FutureCore::Wrapper {
+  std::shared_ptr<FutureCore> future;
+  std::unique_ptr<Task> wrapped;
+
+  void operator()() const { TaskAccess::closure(*wrapped).consume(); }
 };
 
 Task FutureCore::make_task(const std::shared_ptr<FutureCore>& future, Priority priority) {
@@ -32,8 +40,38 @@ Task FutureCore::make_task(const std::shared_ptr<FutureCore>& future, Priority p
 }
 
 bool FutureCore::is_cancelled_task(const Task& task) {
-  const auto* runner = TaskAccess::closure(task).target<Runner>();
-  return runner != nullptr && runner->is_cancelled();
+  const auto* future = of(task);
+  return future != nullptr && (*future)->is_cancelled();
+}
+
+Task FutureCore::keep_future(std::shared_ptr<FutureCore> future, Task wrapped) {
+  return Wrapper{std::move(future), std::make_unique<Task>(std::move(wrapped))};
+}
+
+const std::shared_ptr<FutureCore>* FutureCore::of(const Task& task) noexcept {
+  if (const auto* runner = TaskAccess::closure(task).target<Runner>()) return &runner->future();
+  const auto* wrapper = TaskAccess::closure(task).target<Wrapper>();
+  return wrapper == nullptr ? nullptr : &wrapper->future;
+}
+
+bool FutureCore::set_owner(std::weak_ptr<FutureOwner> owner) {
+  const Lock lock(mutex_);
+  if (phase_ != Phase::pending) return false;
+  owner_ = std::move(owner);
+  return true;
+}
+
+void FutureCore::disown() {
+  std::shared_ptr<FutureOwner> owner;  // it may be the last reference, so it outlives the lock
+  const Lock lock(mutex_);
+  owner = tell_owner_it_has_finished();
+}
+
+// Under the lock, so that whoever finds the owner gone knows that it has been told.
+std::shared_ptr<FutureOwner> FutureCore::tell_owner_it_has_finished() {
+  std::shared_ptr<FutureOwner> owner = std::exchange(owner_, {}).lock();
+  if (owner) owner->on_finished(id_);
+  return owner;
 }
 
 // A task that ends its thread has no outcome, and counts as cancelled.
@@ -50,6 +88,7 @@ void FutureCore::run() {
     call_and_keep_result();
   } catch (...) {
     failure_ = current_error();
+    if (!is_cancelled()) Run::current()->note_failure_of(TaskAccess::number(id_));
   }
   has_outcome = true;
   platform::exit_if_cancelled();  // before the captures' destructors can meet it
@@ -64,29 +103,46 @@ bool FutureCore::begin_run() {
 }
 
 void FutureCore::end_run() {
+  std::shared_ptr<FutureOwner> owner;
   {
     const Lock lock(mutex_);
     phase_ = Phase::ending;
     uninterrupted_run_ = nullptr;
+    owner = tell_owner_it_has_finished();
   }
   // An interrupt that arrived after we left would hit this thread's next task.
   changed_.await([this] { return !delivering_.load(); });
 }
 
-bool FutureCore::cancel(bool interrupt_if_running) {
-  bool was_pending = false;
-  {
-    const Lock lock(mutex_);
-    if (phase_ == Phase::ending || cancelled_.exchange(true)) return false;
-    was_pending = phase_ == Phase::pending;
-    if (was_pending) phase_ = Phase::ending;
+bool FutureCore::mark_cancelled(Phase& found, std::shared_ptr<FutureOwner>& owner) {
+  const Lock lock(mutex_);
+  if (phase_ == Phase::ending || cancelled_.exchange(true)) return false;
+  found = phase_;
+  if (found == Phase::pending) {
+    phase_ = Phase::ending;
+    owner = tell_owner_it_has_finished();
   }
-  if (was_pending) {
+  return true;
+}
+
+bool FutureCore::cancel(bool interrupt_if_running) {
+  Phase found{};
+  std::shared_ptr<FutureOwner> owner;
+  if (!mark_cancelled(found, owner)) return false;
+  if (owner) owner->on_cancelled_before_start(id_);
+  if (found == Phase::pending) {
     mark_done();
   } else if (interrupt_if_running) {
     interrupt_run();
   }
   return true;
+}
+
+// Like a cancel, except that the task is in no queue any more.
+void FutureCore::on_task_destroyed() {
+  Phase found{};
+  std::shared_ptr<FutureOwner> owner;
+  if (mark_cancelled(found, owner)) mark_done();
 }
 
 void FutureCore::abandon() {
@@ -122,7 +178,13 @@ bool FutureCore::await(Deadline& deadline, OnInterrupt on_interrupt) {
 }
 
 void FutureCore::discard_outcome() noexcept {
-  if (!is_consumed() && is_done()) destroy_outcome();
+  if (is_consumed() || !is_done()) return;
+  report_if_uncollected();
+  destroy_outcome();
+}
+
+void FutureCore::report_if_uncollected() noexcept {
+  if (failure_ && error_sink_) error_sink_->report_error(id_, failure_);
 }
 
 void FutureCore::destroy_outcome() noexcept {

@@ -18,7 +18,11 @@ class FutureGroup {
   using Member = std::shared_ptr<FutureCore>;
 
   // What the destructor does with the outcomes of members that were never taken.
-  enum class Untaken { discard, keep };
+  enum class Untaken {
+    keep,
+    discard,  // as if their futures had been destroyed unread
+    ignore,   // not even an exception is reported
+  };
 
   explicit FutureGroup(Untaken untaken);
   ~FutureGroup();

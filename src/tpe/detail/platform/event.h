@@ -33,8 +33,8 @@ struct QueueShape {
 namespace event {
 
 // clang-format off
-struct Create      { const Pool* pool; int core; int maximum; bool core_times_out; QueueShape queue; };
-struct Call        { const Pool* pool; Operation operation; TaskNumber task; int priority; };
+struct Create      { const Pool* pool; int core; int maximum; bool core_times_out; QueueShape queue; bool threads_first; };
+struct Call        { const Pool* pool; Operation operation; TaskNumber task; int priority; bool is_from_own_task; };
 struct Return      { const Pool* pool; Operation operation; bool result; };
 struct Reject      { TaskNumber task; RejectReason reason; };
 struct Reserve     { const Pool* pool; WorkerId worker; TaskNumber first_task; };
@@ -54,14 +54,20 @@ struct Retire      { WorkerId worker; };
 struct Deregister  { WorkerId worker; };
 struct GiveBack    { WorkerId worker; };
 struct Reconfigure { const Pool* pool; int core; int maximum; bool core_times_out; };
-struct Advance     { const Pool* pool; RunState state; };
+struct Advance     { const Pool* pool; RunState state; bool drains; };
 struct Tidy        { const Pool* pool; };
 struct Terminate   { const Pool* pool; };
+
+// Only with the options for servers.
+struct Admit       { TaskNumber task; };
+struct Discharge   { TaskNumber task; };
+struct Expire      { WorkerId worker; };
+struct SetCapacity { const Pool* pool; int capacity; };
 // clang-format on
 
 using Any = std::variant<Create, Call, Return, Reject, Reserve, Register, RollBack, Enqueue, HandOff, Dequeue, Withdraw,
                          Drain, Drop, Start, Interrupt, Finish, TimeOut, Retire, Deregister, GiveBack, Reconfigure,
-                         Advance, Tidy, Terminate>;
+                         Advance, Tidy, Terminate, Admit, Discharge, Expire, SetCapacity>;
 
 }  // namespace event
 }  // namespace TPE_NAMESPACE::detail

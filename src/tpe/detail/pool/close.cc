@@ -25,6 +25,11 @@ void close(Pool& pool) {
   pool.threads().join_all();
 }
 
+void drain(Pool& pool) {
+  pool.shutdown(Pool::OwnTasks::may_submit);
+  close(pool);
+}
+
 std::vector<Task> close(Pool& pool, Duration grace) {
   pool.shutdown();
   if (pool.threads().is_inside_pool()) return {};

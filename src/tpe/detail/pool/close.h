@@ -1,4 +1,4 @@
-// Shutting a pool down, waiting for it, and joining its threads. Inside the pool, both only shut it down. JDK: close.
+// Shutting a pool down, waiting for it, and joining its threads. Inside the pool, these only shut it down. JDK: close.
 #pragma once
 
 #include <vector>
@@ -11,6 +11,7 @@ namespace TPE_NAMESPACE::detail {
 class Pool;
 
 void close(Pool& pool);
+void drain(Pool& pool);  // lets the pool's own tasks go on submitting
 std::vector<Task> close(Pool& pool, Duration grace);
 
 }  // namespace TPE_NAMESPACE::detail

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <exception>
+#include <utility>
+
 #include "tpe/detail/platform/platform.h"
 #include "tpe/detail/sync/signal.h"
 
@@ -21,7 +24,8 @@ class Gate {
   }
 
   // Returns whether the gate was open already.
-  bool desert() {
+  bool desert(std::exception_ptr cause = nullptr) {
+    cause_ = std::move(cause);
     const bool was_open = state_.exchange(State::deserted) == State::open;
     news_for_starter_.notify();
     return was_open;
@@ -34,6 +38,9 @@ class Gate {
   }
 
   [[nodiscard]] bool is_deserted() const { return state_.load() == State::deserted; }
+
+  // Once it is deserted: the exception from on_thread_start, if that was why.
+  std::exception_ptr take_cause() { return std::move(cause_); }
 
   // Returns false if the thread has deserted.
   bool open() { return decide(State::open) != State::deserted; }
@@ -49,6 +56,7 @@ class Gate {
   }
 
   Atomic<State> state_{State::closed};
+  std::exception_ptr cause_;
   Parker parker_;
   Signal news_for_starter_;
 };

@@ -31,14 +31,43 @@ void print_error(TaskId id, const std::exception_ptr& error) {
   }
 }
 
+// Returns its exception, if any.
+template <class Hook, class... Arguments>
+std::exception_ptr call_hook(const Pool* pool, const Hook& hook, const Arguments&... arguments) noexcept {
+  try {
+    const UserCode inside(pool, UserCode::Kind::hook);
+    if (hook) hook(arguments...);
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
 }  // namespace
+
+LastingHooks::LastingHooks(const Pool& pool, Options& options)
+    : pool_(&pool),
+      on_error_(options.on_error ? std::move(options.on_error) : print_error),
+      on_thread_start_(std::move(options.on_thread_start)),
+      on_thread_stop_(std::move(options.on_thread_stop)) {}
+
+// If on_error itself throws, there is nobody left to tell.
+void LastingHooks::report_error(TaskId id, const std::exception_ptr& error) const noexcept {
+  (void)call_hook(pool_, on_error_, id, error);
+}
+
+std::exception_ptr LastingHooks::thread_start() const noexcept { return call_hook(pool_, on_thread_start_); }
+
+void LastingHooks::thread_stop() const noexcept {
+  if (const std::exception_ptr error = call_hook(pool_, on_thread_stop_)) report_error(TaskId(), error);
+}
 
 Hooks::Hooks(const Pool& pool, Options& options)
     : pool_(pool),
       before_execute_(std::move(options.before_execute)),
       after_execute_(std::move(options.after_execute)),
       terminated_(std::move(options.terminated)),
-      on_error_(std::move(options.on_error)) {}
+      lasting_(std::make_shared<const LastingHooks>(pool, options)) {}
 
 bool Hooks::run(Task& task) const {
   bool has_started = false;
@@ -59,6 +88,7 @@ bool Hooks::run(Task& task) const {
 }
 
 bool Hooks::end_run(Task& task, bool has_started, const std::exception_ptr& failure) const {
+  if (failure && has_started) Run::current()->note_failure_of(TaskAccess::number(task.id()));
   std::exception_ptr after_failure;
   try {
     if (has_started && after_execute_) after_execute_(task, failure);
@@ -77,20 +107,7 @@ bool Hooks::end_run(Task& task, bool has_started, const std::exception_ptr& fail
 }
 
 void Hooks::terminated() const noexcept {
-  try {
-    const UserCode inside(pool_, UserCode::Kind::hook);
-    if (terminated_) terminated_();
-  } catch (...) {
-    report_error(TaskId(), std::current_exception());
-  }
-}
-
-void Hooks::report_error(TaskId id, const std::exception_ptr& error) const noexcept {
-  try {
-    const UserCode inside(pool_, UserCode::Kind::hook);
-    on_error_ ? on_error_(id, error) : print_error(id, error);
-  } catch (...) {  // NOLINT(bugprone-empty-catch): there is nobody left to tell
-  }
+  if (const std::exception_ptr error = call_hook(&pool_, terminated_)) report_error(TaskId(), error);
 }
 
 }  // namespace TPE_NAMESPACE::detail

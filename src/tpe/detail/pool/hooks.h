@@ -1,12 +1,32 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <stdexcept>
 #include <string>
 
+#include "tpe/detail/future/future_core.h"
 #include "tpe/options.h"
 
 namespace TPE_NAMESPACE::detail {
+
+// The hooks that may be called after the pool is gone: by a future, or by a thread that the factory started in vain.
+class LastingHooks final : public ErrorSink {
+ public:
+  LastingHooks(const Pool& pool, Options& options);
+
+  void report_error(TaskId id, const std::exception_ptr& error) const noexcept override;
+
+  [[nodiscard]] bool has_thread_start() const { return static_cast<bool>(on_thread_start_); }
+  [[nodiscard]] std::exception_ptr thread_start() const noexcept;
+  void thread_stop() const noexcept;
+
+ private:
+  const Pool* const pool_;  // only to tell pools apart
+  const decltype(Options::on_error) on_error_;
+  const decltype(Options::on_thread_start) on_thread_start_;
+  const decltype(Options::on_thread_stop) on_thread_stop_;
+};
 
 // The user's hooks, and where their exceptions go. They are fixed at construction, so there is no lock.
 class Hooks {
@@ -18,7 +38,8 @@ class Hooks {
   bool run(Task& task) const;
 
   void terminated() const noexcept;
-  void report_error(TaskId id, const std::exception_ptr& error) const noexcept;
+  void report_error(TaskId id, const std::exception_ptr& error) const noexcept { lasting_->report_error(id, error); }
+  [[nodiscard]] const std::shared_ptr<const LastingHooks>& lasting() const { return lasting_; }
 
   // `message` returns the text of a std::runtime_error.
   template <class Message>
@@ -37,7 +58,7 @@ class Hooks {
   const decltype(Options::before_execute) before_execute_;
   const decltype(Options::after_execute) after_execute_;
   const decltype(Options::terminated) terminated_;
-  const decltype(Options::on_error) on_error_;
+  const std::shared_ptr<const LastingHooks> lasting_;
 };
 
 }  // namespace TPE_NAMESPACE::detail

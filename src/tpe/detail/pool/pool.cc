@@ -1,8 +1,9 @@
 // The JDK's algorithm, in the order of a task's life: execute, add a worker, run it, get a task, exit, shut down and
 // terminate; then resizing, prestart and removal. ctl.h describes the states.
 //
-// A port can leave out three kinds of line. `report` and `Call` tell the checks what has just committed; `recovery_`
-// deals with failed starts; and `waiters_` wakes callers that the JDK does not have, except in awaitTermination.
+// A port can leave out four kinds of line. `report` and `Call` tell the checks what has just committed. `recovery_`
+// deals with failed starts. `waiters_` wakes callers that the JDK does not have, except in awaitTermination. And
+// `server_` and `is_draining_` are for options that are off by default, as is the last section.
 #include "tpe/detail/pool/pool.h"
 
 #include <algorithm>
@@ -17,11 +18,6 @@ namespace TPE_NAMESPACE::detail {
 namespace {
 
 constexpr std::nullopt_t accepted = std::nullopt;
-
-Refusal refuse(const Task& task, RejectReason reason, std::exception_ptr cause = nullptr) {
-  report(event::Reject{number_of(task), reason});
-  return {reason, std::move(cause)};
-}
 
 // Returns the exception, if any. The tasks extracted before it are in `tasks` and must still be accounted for.
 template <class Event, class Extract>
@@ -41,14 +37,17 @@ std::exception_ptr extract_and_report(std::vector<Task>& tasks, Extract extract)
 Pool::Pool(Options options) : Pool(options, settings_from(options)) {}
 
 Pool::Pool(Options& options, const Settings& settings)
-    : queue_(required(std::move(options.queue.queue_), "queue")),
+    : drains_on_destruction(options.drain_on_destruction),
+      queue_(Server::queue_for(options, required(std::move(options.queue.queue_), "queue"))),
       sizes_(settings.sizes),
       keep_alive_(settings.keep_alive),
+      queue_capacity_(static_cast<int>(std::min<std::size_t>(queue_->shape.capacity, unlimited))),
       hooks_(*this, options),
+      server_(Server::make(*this, options)),
       threads_(*this, std::move(options.thread_factory)),
       rejector_(std::move(options.rejection_policy)) {
-  report(
-      event::Create{this, settings.sizes.core, settings.sizes.maximum, settings.sizes.core_times_out, queue_->shape});
+  report(event::Create{this, settings.sizes.core, settings.sizes.maximum, settings.sizes.core_times_out, queue_->shape,
+                       options.growth == Growth::threads_first});
 }
 
 // ---- Execute ----
@@ -68,11 +67,11 @@ std::optional<Refusal> Pool::admit(Task& task) {
     if (!failure.failed()) return;
     task ? recovery_.after_rejection(failure) : recovery_.after_start(failure, "a task is left to the other workers");
   });
-  return try_to_accept(task, failure);
+  return server_ ? server_->try_to_accept(task, failure) : try_to_accept(task, failure);
 }
 
 // JDK: the three steps of execute.
-inline std::optional<Refusal> Pool::try_to_accept(Task& task, StartResult& failure) {
+std::optional<Refusal> Pool::try_to_accept(Task& task, StartResult& failure) {
   // 1. Below core, start a worker for it, even if others are idle.
   Ctl ctl = ctl_.load();
   if (ctl.count() < sizes_.load().core) {
@@ -84,7 +83,7 @@ inline std::optional<Refusal> Pool::try_to_accept(Task& task, StartResult& failu
 
   // 2. Queue it.
   const TaskId id = task.id();
-  if (ctl.is_running() && queue_->offer(task)) return confirm_queued(id, task, failure);
+  if (accepts_tasks(ctl) && queue_->offer(task)) return confirm_queued(id, task, failure);
 
   // 3. Grow past core, or else reject it.
   const StartResult start = add_worker(task, Bound::maximum);
@@ -93,14 +92,19 @@ inline std::optional<Refusal> Pool::try_to_accept(Task& task, StartResult& failu
     failure = start;
     return refuse(task, RejectReason::no_thread, start.cause);
   }
-  return refuse(task, ctl_.load().is_running() ? RejectReason::saturated : RejectReason::shut_down);
+  return refuse_as_full_or_shut(task);
+}
+
+// JDK: isRunning.
+bool Pool::accepts_tasks(Ctl ctl) const {
+  return ctl.is_running() || (ctl.state() == RunState::shutdown && is_in_task_of(*this) && is_draining_.load());
 }
 
 // JDK: the recheck in execute. Between our read of ctl and the offer, the pool may have shut down or lost its last
 // worker.
-inline std::optional<Refusal> Pool::confirm_queued(TaskId id, Task& task, StartResult& failure) {
+std::optional<Refusal> Pool::confirm_queued(TaskId id, Task& task, StartResult& failure) {
   const Ctl ctl = ctl_.load();
-  if (!ctl.is_running()) {
+  if (!accepts_tasks(ctl)) {
     task = withdraw(id);
     if (task) return refuse(task, RejectReason::shut_down);
   }
@@ -112,6 +116,15 @@ inline std::optional<Refusal> Pool::confirm_queued(TaskId id, Task& task, StartR
   if (ctl_.load().count() == 0) task = withdraw(id);
   if (task) return refuse(task, RejectReason::no_thread, start.cause);
   return accepted;
+}
+
+Refusal Pool::refuse_as_full_or_shut(const Task& task) const {
+  return refuse(task, accepts_tasks(ctl_.load()) ? RejectReason::saturated : RejectReason::shut_down);
+}
+
+Refusal refuse(const Task& task, RejectReason reason, std::exception_ptr cause) {
+  report(event::Reject{number_of(task), reason});
+  return {reason, std::move(cause)};
 }
 
 // ---- Add a worker ----
@@ -139,14 +152,16 @@ bool Pool::reserve_worker(const Task& first_task, Bound bound) {
     const Ctl ctl = ctl_.load();
     if (!wants_worker(ctl, first_task)) return false;
     const Sizes sizes = sizes_.load();
-    const int limit = std::min(bound == Bound::core ? sizes.core : sizes.maximum, Ctl::capacity);
+    const int maximum = server_ ? server_->workers_wanted(sizes) : sizes.maximum;
+    const int limit = std::min(bound == Bound::core ? sizes.core : maximum, Ctl::capacity);
     if (ctl.count() >= limit) return false;
     if (ctl_.swap_if_still(ctl, ctl.with_one_more())) return true;
   }
 }
 
 bool Pool::wants_worker(Ctl ctl, const Task& first_task) const {
-  return ctl.is_running() || (ctl.state() == RunState::shutdown && !first_task && !queue_->empty());
+  if (first_task) return accepts_tasks(ctl);
+  return ctl.is_running() || (ctl.state() == RunState::shutdown && !queue_->empty());
 }
 
 // JDK: the second half of addWorker. A C++ thread runs as soon as it is made, so it waits at a gate for its `start`.
@@ -185,6 +200,7 @@ void Pool::roll_back(WorkerId id, const StartResult& start) {
 // JDK: runWorker.
 void Pool::run_worker(Worker& worker) {
   worker.lock.unlock();  // from now on it can be interrupted
+  if (server_) server_->grow_if_needed();
   exit_worker(worker, run_tasks(worker));
 }
 
@@ -204,19 +220,23 @@ Pool::Exit Pool::run_tasks(Worker& worker) {
 
 // JDK: the body of that loop. Returns false if the task or a hook threw.
 bool Pool::run_task(Worker& worker, Task& task) {
+  if (server_ && !server_->may_start(worker, task)) return true;
   while (!worker.lock.try_lock(WorkerLock::Holder::task)) {
     const Lock wait_for_interrupter(workers_.main_lock);  // which holds both locks, briefly
   }
   clear_interrupt_unless_stopping(worker);
   bool succeeded = false;
+  worker.running_task_of = this;
+  worker.run.set_task(number_of(task));
   const Finally finish([&] {
+    worker.running_task_of = nullptr;
     worker.lock.count_task_and_unlock();
     report(event::Finish{worker.id, !succeeded});
     waiters_.task_finished();
   });
   const Run::Scope scope(worker.run);
   report(event::Start{worker.id, number_of(task)});
-  succeeded = hooks_.run(task);
+  succeeded = server_ ? server_->run(worker, task) : hooks_.run(task);
   if (!origin.is_this_process()) end_forked_worker();
   return succeeded;
 }
@@ -273,6 +293,7 @@ void Pool::exit_worker(Worker& worker, Exit exit) {
   workers_.remove(worker);
   try_terminate();
   if (needs_replacement(exit)) recovery_.after_start(add_helper(Bound::maximum), "a worker was not replaced");
+  if (server_) server_->grow_if_needed();
   waiters_.worker_left();
 }
 
@@ -288,11 +309,12 @@ bool Pool::needs_replacement(Exit exit) const {
 // ---- Shut down ----
 
 // JDK: shutdown.
-void Pool::shutdown() {
+void Pool::shutdown(OwnTasks own_tasks) {
   const Call call(*this, Operation::shutdown);
   {
     const Lock lock(workers_.main_lock);
-    advance_to(RunState::shutdown);
+    if (own_tasks == OwnTasks::may_submit && ctl_.load().is_running()) is_draining_.store(true);
+    advance_to(RunState::shutdown, own_tasks);
     workers_.interrupt_idle();
   }
   waiters_.state_or_sizes_changed();
@@ -314,19 +336,20 @@ std::vector<Task> Pool::shutdown_now() {
   workers_.stop_all_tokens();
   waiters_.state_or_sizes_changed();
   if (drain_failure) recovery_.after_failed_drain(drain_failure, unrun);
+  if (server_) server_->on_removed(unrun);
   waiters_.handed_over(unrun.size());
   try_terminate();
   return unrun;
 }
 
 // JDK: advanceRunState.
-void Pool::advance_to(RunState state) {
+void Pool::advance_to(RunState state, OwnTasks own_tasks) {
   for (;;) {
     const Ctl ctl = ctl_.load();
     if (ctl.has_reached(state)) return;
     if (ctl_.swap_if_still(ctl, Ctl(state, ctl.count()))) break;
   }
-  report(event::Advance{this, state});
+  report(event::Advance{this, state, own_tasks == OwnTasks::may_submit});
 }
 
 // ---- Terminate ----
@@ -342,7 +365,7 @@ void Pool::try_terminate() {
       workers_.interrupt_one_if_idle();
       return;
     }
-    if (ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0))) break;
+    if (is_draining_.load() ? tidy_after_drain(ctl) : ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0))) break;
   }
   report(event::Tidy{this});
   hooks_.terminated();
@@ -369,11 +392,13 @@ void Pool::reconfigure(const std::function<void(Settings&)>& change) {
     core_growth = after.sizes.core - before.sizes.core;
   }
   if (core_growth > 0) start_workers_for_queued_tasks(core_growth);
+  if (server_) server_->grow_if_needed();
   waiters_.state_or_sizes_changed();
 }
 
 // JDK: the end of setCorePoolSize.
 void Pool::start_workers_for_queued_tasks(int at_most) {
+  if (server_ && server_->is_threads_first()) return;
   std::size_t wanted = std::min(static_cast<std::size_t>(at_most), queue_->size());
   while (wanted-- > 0 && !queue_->empty() && prestart_core_thread()) {
   }
@@ -390,7 +415,8 @@ bool Pool::prestart_core_thread() {
 
 // JDK: the tryTerminate in remove and purge. A removal may empty the queue of a pool that is shutting down, behind the
 // back of a worker that has just seen it occupied.
-void Pool::on_tasks_removed() {
+void Pool::on_tasks_removed(std::span<const Task> tasks) {
+  if (server_) server_->on_removed(tasks);
   waiters_.tasks_left_queue();
   try_terminate();
 }
@@ -402,7 +428,7 @@ bool Pool::remove(TaskId id) { return drop(queue_->extract(id)); }
 bool Pool::drop(Task task) {
   if (!task) return false;
   report(event::Drop{number_of(task)});
-  on_tasks_removed();
+  on_tasks_removed({&task, 1});
   waiters_.destroy_removed({&task, 1});
   return true;
 }
@@ -412,7 +438,7 @@ void Pool::purge(TaskFilter matches) {
   std::vector<Task> tasks;
   const std::exception_ptr failure =
       extract_and_report<event::Drop>(tasks, [&] { queue_->extract_if(matches, tasks); });
-  on_tasks_removed();
+  on_tasks_removed(tasks);
   waiters_.destroy_removed(tasks);
   if (failure) std::rethrow_exception(failure);
 }
@@ -427,7 +453,7 @@ Task Pool::withdraw(TaskId id) {
   }
   if (!task) return task;
   report(event::Withdraw{number_of(task)});
-  on_tasks_removed();
+  on_tasks_removed({&task, 1});
   waiters_.handed_over(1);
   return task;
 }
@@ -437,7 +463,7 @@ Task Pool::take_next() {
   Task task = queue_->extract_next();
   if (!task) return task;
   report(event::Drop{number_of(task)});
-  on_tasks_removed();
+  on_tasks_removed({&task, 1});
   waiters_.handed_over(1);
   return task;
 }
@@ -454,6 +480,27 @@ Stats Pool::stats() const {
   stats.run_state = ctl_.load().state();
   if (stats.run_state >= RunState::tidying) stats.pool_size = stats.active_count = 0;  // the last may still be listed
   return stats;
+}
+
+// ---- Not in the JDK ----
+
+// While the pool drains, a worker that came and went since we read ctl may have left a task of its own in the queue. No
+// worker can come while we hold the lock.
+bool Pool::tidy_after_drain(Ctl ctl) {
+  const Lock lock(workers_.main_lock);
+  return ctl_.load().word() == ctl.word() && is_out_of_work(ctl) && ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0));
+}
+
+void Pool::set_queue_capacity(int capacity) {
+  if (queue_->shape.order == QueueShape::Order::custom || queue_->shape.capacity == 0) {
+    throw std::invalid_argument("tpe: the capacity of a synchronous or a custom queue cannot be set");
+  }
+  const std::size_t slots = checked_capacity(capacity);
+  queue_->set_capacity(server_ && server_->is_threads_first() ? no_limit : slots, [&] {
+    queue_capacity_.store(capacity);
+    report(event::SetCapacity{this, capacity});
+  });
+  waiters_.state_or_sizes_changed();
 }
 
 }  // namespace TPE_NAMESPACE::detail

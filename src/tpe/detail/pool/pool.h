@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "tpe/detail/platform/library.h"
@@ -11,6 +12,7 @@
 #include "tpe/detail/pool/hooks.h"
 #include "tpe/detail/pool/recovery.h"
 #include "tpe/detail/pool/rejector.h"
+#include "tpe/detail/pool/server/server.h"
 #include "tpe/detail/pool/settings.h"
 #include "tpe/detail/pool/start_result.h"
 #include "tpe/detail/pool/task_counts.h"
@@ -22,6 +24,9 @@
 
 namespace TPE_NAMESPACE::detail {
 
+// Reports the refusal, and returns it.
+Refusal refuse(const Task& task, RejectReason reason, std::exception_ptr cause = nullptr);
+
 // The executor behind ThreadPoolExecutor: the ctl word, the settings, and the JDK's algorithm. Everything else is a
 // part that owns its state. The handle, the workers and each call in flight share ownership, so any of them may be the
 // last.
@@ -32,6 +37,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
  public:
   enum class Bound { core, maximum };
   enum class Exit { retired, abrupt };
+  enum class OwnTasks { are_rejected_too, may_submit };
 
   explicit Pool(Options options);
 
@@ -39,9 +45,10 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   void execute(Task& task);
   std::optional<Refusal> admit(Task& task);  // moves from the task unless it refuses
-  void shutdown();
+  void shutdown(OwnTasks own_tasks = OwnTasks::are_rejected_too);
   std::vector<Task> shutdown_now();
   void reconfigure(const std::function<void(Settings&)>& change);
+  void set_queue_capacity(int capacity);
   bool prestart_core_thread();
   bool remove(TaskId id);
   void purge(TaskFilter matches);
@@ -49,10 +56,16 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   [[nodiscard]] Ctl ctl() const { return ctl_.load(); }
   [[nodiscard]] Settings settings() const { return {sizes_.load(), keep_alive_.load()}; }
+  [[nodiscard]] Sizes sizes() const { return sizes_.load(); }
+  [[nodiscard]] int queue_capacity() const { return queue_capacity_.load(); }
   [[nodiscard]] Stats stats() const;
 
   // ---- For the parts ----
 
+  std::optional<Refusal> try_to_accept(Task& task, StartResult& failure);
+  std::optional<Refusal> confirm_queued(TaskId id, Task& task, StartResult& failure);
+  [[nodiscard]] Refusal refuse_as_full_or_shut(const Task& task) const;
+  [[nodiscard]] bool accepts_tasks(Ctl ctl) const;
   StartResult add_helper(Bound bound);
   void run_worker(Worker& worker);
   void exit_worker(Worker& worker, Exit exit);
@@ -65,14 +78,15 @@ class Pool : public std::enable_shared_from_this<Pool> {
   WorkerThreads& threads() { return threads_; }
   Recovery& recovery() { return recovery_; }
   Rejector& rejector() { return rejector_; }
+  TaskCounts& counts() { return counts_; }
+  Server* server() { return server_.get(); }
 
   const Origin origin{};
+  const bool drains_on_destruction;
 
  private:
   Pool(Options& options, const Settings& settings);
 
-  std::optional<Refusal> try_to_accept(Task& task, StartResult& failure);
-  std::optional<Refusal> confirm_queued(TaskId id, Task& task, StartResult& failure);
   StartResult add_worker(Task& first_task, Bound bound);
   bool reserve_worker(const Task& first_task, Bound bound);
   [[nodiscard]] bool wants_worker(Ctl ctl, const Task& first_task) const;
@@ -85,17 +99,21 @@ class Pool : public std::enable_shared_from_this<Pool> {
   Task get_task(Worker& worker);
   [[nodiscard]] bool is_out_of_work(Ctl ctl) const;
   [[nodiscard]] bool needs_replacement(Exit exit) const;
-  void advance_to(RunState state) TPE_REQUIRES(workers_.main_lock);
+  void advance_to(RunState state, OwnTasks own_tasks = OwnTasks::are_rejected_too) TPE_REQUIRES(workers_.main_lock);
   void try_terminate() TPE_EXCLUDES(workers_.main_lock);
   void start_workers_for_queued_tasks(int at_most);
-  void on_tasks_removed();
+  bool tidy_after_drain(Ctl ctl) TPE_EXCLUDES(workers_.main_lock);
+  void on_tasks_removed(std::span<const Task> tasks);
 
   // Read for every task, and seldom written. The settings are written under the main lock.
   const std::unique_ptr<WorkQueue> queue_;
   AtomicCtl ctl_;
   AtomicSizes sizes_;
   Atomic<Duration> keep_alive_;
+  Atomic<int> queue_capacity_;
+  Atomic<bool> is_draining_{false};
   Hooks hooks_;
+  const std::unique_ptr<Server> server_;
 
   WorkerSet workers_;
   TaskCounts counts_{workers_, *queue_};

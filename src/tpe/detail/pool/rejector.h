@@ -21,6 +21,8 @@ class Rejector {
   void reject(Pool& pool, Task& task, Refusal refusal) TPE_EXCLUDES(mutex_);
   [[nodiscard]] std::uint64_t count() const TPE_EXCLUDES(mutex_);
 
+  Atomic<std::uint64_t> refusals_without_policy{0};
+
  private:
   std::shared_ptr<const RejectionPolicy> count_and_get_policy() TPE_EXCLUDES(mutex_);
 

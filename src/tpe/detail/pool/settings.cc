@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "tpe/detail/pool/server/timings.h"
 #include "tpe/options.h"
 
 namespace TPE_NAMESPACE::detail {
@@ -28,7 +29,18 @@ bool lets_workers_go(const Settings& before, const Settings& after) {
          after.keep_alive < before.keep_alive;
 }
 
+static void validate_queue_time(const Options& options) {
+  const Duration limit = options.max_queue_time;
+  if (limit == forever || (limit > Duration() && limit <= Duration(Stamp::longest_limit))) return;
+  throw std::invalid_argument("tpe: max_queue_time must be above 0 and at most 24 hours, or forever; not " +
+                              std::to_string(limit.nanoseconds().count()) + " ns");
+}
+
 Settings settings_from(const Options& options) {
+  validate_queue_time(options);
+  if (options.growth != Growth::queue_first && options.growth != Growth::threads_first) {
+    throw std::invalid_argument("tpe: growth must be queue_first or threads_first");
+  }
   const int core = options.core_pool_size
                        ? *options.core_pool_size
                        : std::min(platform::usable_cpu_count(), options.maximum_pool_size.value_or(unlimited));

@@ -25,6 +25,8 @@ class TaskCounts {
   // Whether the pool is idle, or was noted to be since the first call with this `bookmark`, which starts empty.
   bool has_been_idle(std::optional<std::uint64_t>& bookmark) const TPE_EXCLUDES(mutex_);
 
+  Atomic<std::uint64_t> failed{0};  // tasks that threw; each worker's Run counts them
+
   // Sets the figures that count tasks.
   void fill_in(Stats& stats) const TPE_EXCLUDES(mutex_);
 

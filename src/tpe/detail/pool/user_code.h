@@ -13,12 +13,13 @@ class Pool;
 class UserCode {
  public:
   enum class Kind {
-    hook,         // `terminated`, on_error or the thread factory
+    hook,         // any hook but those around a task, or the thread factory
     destructors,  // of tasks taken from the queue
   };
 
-  UserCode(const Pool& pool, Kind kind) noexcept
-      : pool_(&pool), kind_(kind), outer_(platform::thread_locals().user_code) {
+  UserCode(const Pool& pool, Kind kind) noexcept : UserCode(&pool, kind) {}
+  UserCode(const Pool* pool, Kind kind) noexcept
+      : pool_(pool), kind_(kind), outer_(platform::thread_locals().user_code) {
     platform::thread_locals().user_code = this;
   }
   ~UserCode() { platform::thread_locals().user_code = outer_; }

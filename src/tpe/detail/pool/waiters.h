@@ -23,6 +23,7 @@ class Waiters {
     if (changed_.has_listeners()) wake_if_idle();
   }
   void tasks_left_queue() { queue_.room().notify(); }
+  void task_was_discharged() { queue_.room().notify(); }
   void worker_left() { queue_.room().notify(); }
   void state_or_sizes_changed() { queue_.room().notify(); }
   void tasks_are_unserved() { changed_.notify(); }

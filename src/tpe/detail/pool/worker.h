@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <list>
 #include <map>
@@ -68,6 +69,8 @@ struct alignas(platform::cache_line) Worker : std::enable_shared_from_this<Worke
   WorkerId id;
   WorkerLock lock;
   Run run{nullptr};
+  const Pool* running_task_of = nullptr;  // null between tasks
+  std::chrono::nanoseconds started_at{};  // of its task, if the pool keeps times
 
   // The starter's until the gate opens, and the worker's own from then on.
   std::shared_ptr<Pool> pool;

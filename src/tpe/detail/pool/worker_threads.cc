@@ -1,7 +1,6 @@
 #include "tpe/detail/pool/worker_threads.h"
 
 #include <new>
-#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -34,8 +33,8 @@ constexpr const char* desertion = "the factory's thread did not call its body";
 // called.
 class WorkerThreads::Body {
  public:
-  Body(Worker& worker, std::uint64_t serial)
-      : worker_(worker.shared_from_this()), gate_(worker.gate), serial_(serial) {}
+  Body(Worker& worker, std::shared_ptr<const LastingHooks> hooks, std::uint64_t serial)
+      : worker_(worker.shared_from_this()), gate_(worker.gate), hooks_(std::move(hooks)), serial_(serial) {}
   Body(const Body&) = delete;
   Body& operator=(const Body&) = delete;
 
@@ -46,12 +45,15 @@ class WorkerThreads::Body {
   void call() {
     was_called_ = true;
     platform::thread_locals().worker_of = serial_;
+    if (std::exception_ptr error = hooks_->thread_start()) return (void)gate_->desert(std::move(error));
+    const Finally stop([this] { hooks_->thread_stop(); });
     if (gate_->pass()) worker_->pool->threads().serve(*worker_);
   }
 
  private:
   const std::shared_ptr<Worker> worker_;
   const std::shared_ptr<Gate> gate_;
+  const std::shared_ptr<const LastingHooks> hooks_;
   const std::uint64_t serial_;
   bool was_called_ = false;
 };
@@ -72,8 +74,10 @@ std::shared_ptr<WorkerThreads::Factory> WorkerThreads::factory() {
 }
 
 bool WorkerThreads::is_inside_pool() const {
-  return platform::thread_locals().worker_of == serial_ || UserCode::find(pool_, UserCode::Kind::hook) != nullptr;
+  return is_own_thread() || UserCode::find(pool_, UserCode::Kind::hook) != nullptr;
 }
+
+bool WorkerThreads::is_own_thread() const { return platform::thread_locals().worker_of == serial_; }
 
 // ---- Starting ----
 
@@ -101,7 +105,7 @@ bool WorkerThreads::give_thread_to(Worker& worker, std::exception_ptr& cause) {
     const std::uint64_t joined = leaving_.join_those_that_ended();
     try {
       cause = nullptr;
-      return call_factory(worker);
+      return call_factory(worker, cause);
     } catch (...) {
       cause = std::current_exception();
     }
@@ -110,8 +114,8 @@ bool WorkerThreads::give_thread_to(Worker& worker, std::exception_ptr& cause) {
   }
 }
 
-// Returns false if the factory returns no thread.
-bool WorkerThreads::call_factory(Worker& worker) {
+// Throws what the factory throws. The other ways to fail are no reason to try again.
+bool WorkerThreads::call_factory(Worker& worker, std::exception_ptr& cause) {
   const UserCode inside(pool_, UserCode::Kind::hook);
   const platform::ThreadAttributes::Scope attributes(creators_attributes_);
   const std::shared_ptr<Factory> factory = this->factory();
@@ -122,15 +126,19 @@ bool WorkerThreads::call_factory(Worker& worker) {
       worker.gate->turn_away();  // a factory that failed may have started a thread all the same
   });
 
-  handle.front().thread = factory->start([body = std::make_shared<Body>(worker, serial_)] { body->call(); }).thread_;
+  handle.front().thread =
+      factory->start([body = std::make_shared<Body>(worker, pool_.hooks().lasting(), serial_)] { body->call(); })
+          .thread_;
   if (!handle.front().thread.joinable()) return false;
 
-  // Waiting for every thread would slow each start, so we wait only on a factory that has let us down before.
-  if (factory->has_had_a_deserter.load()) worker.gate->await_thread();
+  // Waiting for every thread would slow each start, so we wait only if there is a reason to doubt it.
+  if (pool_.hooks().lasting()->has_thread_start() || factory->has_had_a_deserter.load()) worker.gate->await_thread();
   if (worker.gate->is_deserted()) {
     leaving_.expect();
     leaving_.hand_in(handle);
-    throw std::runtime_error(desertion);
+    cause = worker.gate->take_cause();
+    if (!cause) cause = Hooks::make_error([] { return desertion; });
+    return false;
   }
   worker.thread = std::move(handle);
   return true;
@@ -138,7 +146,7 @@ bool WorkerThreads::call_factory(Worker& worker) {
 
 Worker* WorkerThreads::worker_leaving_this_thread() const {
   const ThreadLocals& locals = platform::thread_locals();
-  const bool is_leaving = locals.worker_of == serial_ && locals.worker != nullptr && !locals.worker->is_registered();
+  const bool is_leaving = is_own_thread() && locals.worker != nullptr && !locals.worker->is_registered();
   return is_leaving && UserCode::find(pool_, UserCode::Kind::hook) == nullptr ? locals.worker : nullptr;
 }
 
@@ -146,6 +154,7 @@ void WorkerThreads::let_in(Worker& worker) {
   if (&worker == platform::thread_locals().worker) return leaving_.note_staying();
   pool_.recovery().note_thread_started();
   worker.pool = pool_.shared_from_this();
+  worker.run.count_failures_in(pool_.counts().failed);
   leaving_.expect();
   const std::shared_ptr<Gate> gate = std::move(worker.gate);
   if (!gate->open()) replace_deserter(worker);

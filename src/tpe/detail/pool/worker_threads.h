@@ -31,6 +31,7 @@ class WorkerThreads {
   // Whether the caller is one of these threads, or inside one of the pool's hooks. There, waiting for the pool would be
   // waiting for oneself.
   [[nodiscard]] bool is_inside_pool() const;
+  [[nodiscard]] bool is_own_thread() const;
 
   void join_all() { leaving_.join_all(); }
 
@@ -43,7 +44,7 @@ class WorkerThreads {
   };
 
   bool give_thread_to(Worker& worker, std::exception_ptr& cause);
-  bool call_factory(Worker& worker);
+  bool call_factory(Worker& worker, std::exception_ptr& cause);
   std::shared_ptr<Factory> factory() TPE_EXCLUDES(mutex_);
   [[nodiscard]] Worker* worker_leaving_this_thread() const;
   void serve(Worker& worker);

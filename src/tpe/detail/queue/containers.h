@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "tpe/detail/queue/task_index.h"
 #include "tpe/detail/queue/work_queue.h"
 #include "tpe/queue.h"
 
@@ -21,6 +22,9 @@ class Container {
   virtual Task extract(TaskId id) = 0;
   virtual void extract_if(TaskFilter matches, std::vector<Task>& out) = 0;
   [[nodiscard]] virtual std::size_t size() const = 0;
+  virtual void index(TaskFilter /*is_wanted*/) {}
+  virtual Task extract_indexed(TaskId id) { return extract(id); }
+  virtual void set_capacity(std::size_t /*capacity*/) {}
 };
 
 // A tree rather than a heap: it keeps equals in order, drains in linear time and frees as it empties.
@@ -34,10 +38,18 @@ class SortedContainer final : public Container {
   Task extract(TaskId id) override;
   void extract_if(TaskFilter matches, std::vector<Task>& out) override;
   [[nodiscard]] std::size_t size() const override { return tasks_.size(); }
+  void index(TaskFilter is_wanted) override { index_.emplace(is_wanted); }
+  Task extract_indexed(TaskId id) override;
+  void set_capacity(std::size_t capacity) override { shape_.capacity = capacity; }
 
  private:
-  const QueueShape shape_;
-  std::multimap<int, Task, std::greater<>> tasks_;
+  using Tasks = std::multimap<int, Task, std::greater<>>;
+
+  Task take(Tasks::iterator entry);
+
+  QueueShape shape_;
+  Tasks tasks_;
+  std::optional<TaskIndex<Tasks::iterator>> index_;
 };
 
 class UserContainer final : public Container {

@@ -19,9 +19,16 @@ bool FifoQueue::push(Task& task) {
     if (pushed - popped_as_last_read_ >= capacity_) return false;
   }
   if (tail_.index == platform::segment_slots) append_segment();
+  if (index_) index_->set(task, &tail_.segment->slots[tail_.index]);
   tail_.advance() = std::move(task);
   pushed_.store(pushed + 1);
   return true;
+}
+
+void FifoQueue::set_capacity(std::size_t capacity, const std::function<void()>& on_set) {
+  const Lock lock(tail_lock_);
+  capacity_ = capacity;
+  on_set();
 }
 
 void FifoQueue::append_segment() {
@@ -57,13 +64,16 @@ Task FifoQueue::pop() {
     pushed_as_last_read_ = pushed_.load();
     if (popped == pushed_as_last_read_) return {};
   }
-  return pop_head(popped);
+  Task* slot = &advance_head();
+  for (; !*slot; slot = &advance_head()) --holes_;
+  if (index_) index_->erase(*slot);
+  popped_.store(popped + 1);
+  return std::move(*slot);
 }
 
-inline Task FifoQueue::pop_head(std::uint64_t popped) {
+inline Task& FifoQueue::advance_head() {
   if (head_index_ == platform::segment_slots) leave_segment();
-  popped_.store(popped + 1);
-  return std::move(first_->slots[head_index_++]);
+  return first_->slots[head_index_++];
 }
 
 // Reading `popped_` first makes either answer true of some moment between the two reads.
@@ -79,69 +89,87 @@ std::size_t FifoQueue::size() const {
   return pushed - popped_.load();
 }
 
-// Shows each queued task, in order, to `visit`, which may move it away.
-template <class Visit>
-void FifoQueue::sweep(Visit visit) {
+// ---- Taking tasks from the middle ----
+
+std::size_t FifoQueue::slots_in_use() {
+  pushed_as_last_read_ = pushed_.load();
+  return pushed_as_last_read_ - popped_.load() + holes_;
+}
+
+// The cost is the task's distance from the head.
+Task FifoQueue::extract(TaskId id) {
+  if (id == TaskId()) return {};  // which is also a hole's
   const Lock head(head_lock_);
   const Lock tail(tail_lock_);
-  pushed_as_last_read_ = pushed_.load();
-  const std::size_t size = pushed_as_last_read_ - popped_.load();
-  try {
-    Cursor cursor{first_.get(), head_index_};
-    for (std::size_t i = 0; i < size; ++i) visit(cursor.advance());
-  } catch (...) {
-    close_gaps(size);
-    throw;
-  }
-  close_gaps(size);
-}
-
-void FifoQueue::close_gaps(std::size_t old_size) {
-  Cursor read{first_.get(), head_index_};
-  Cursor write = read;
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < old_size; ++i) {
-    Task& task = read.advance();
-    if (!task) continue;
-    write.advance() = std::move(task);
-    ++kept;
-  }
-  if (kept == old_size) return;
-  if (kept == 0) {
-    free_all_segments();
-  } else {
-    tail_ = write;
-    free_chain(std::move(tail_.segment->next));
-  }
-  popped_.fetch_add(old_size - kept);
-}
-
-// Moves the task to the head and those before it back by one, so the cost is its distance from the head.
-Task FifoQueue::extract(TaskId id) {
-  const Lock lock(head_lock_);
-  const std::optional<std::size_t> position = position_of(id);
-  if (!position) return {};
   Cursor cursor{first_.get(), head_index_};
-  Task& head = cursor.advance();
-  for (std::size_t i = 0; i < *position; ++i) std::swap(head, cursor.advance());
-  return pop_head(popped_.load());
+  for (std::size_t left = slots_in_use(); left > 0; --left) {
+    Task& slot = cursor.advance();
+    if (slot.id() == id) return take_from(slot);
+  }
+  return {};
 }
 
-std::optional<std::size_t> FifoQueue::position_of(TaskId id) {
-  pushed_as_last_read_ = pushed_.load();
-  const std::size_t size = pushed_as_last_read_ - popped_.load();
-  if (size == 0) return std::nullopt;  // the tail may be setting `first_`
-  Cursor cursor{first_.get(), head_index_};
-  for (std::size_t position = 0; position < size; ++position) {
-    if (cursor.advance().id() == id) return position;
+Task FifoQueue::extract_indexed(TaskId id) {
+  const Lock head(head_lock_);
+  const Lock tail(tail_lock_);
+  const std::optional<Task*> slot = index_->find(id);
+  return slot ? take_from(**slot) : Task();
+}
+
+// The holes are closed once they outnumber the tasks, so that each costs a constant, and they never fill the memory.
+Task FifoQueue::take_from(Task& slot) {
+  const std::size_t slots = slots_in_use();
+  if (index_) index_->erase(slot);
+  Task task = std::move(slot);
+  const bool is_head = &slot == &Cursor{first_.get(), head_index_}.advance();
+  if (is_head) {
+    advance_head();
+  } else if (2 * ++holes_ > slots) {
+    close_holes(slots);
   }
-  return std::nullopt;
+  popped_.fetch_add(1);
+  return task;
 }
 
 void FifoQueue::extract_if(TaskFilter matches, std::vector<Task>& out) {
-  sweep([&](Task& task) {
-    if (matches(task)) out.push_back(std::move(task));
-  });
+  const Lock head(head_lock_);
+  const Lock tail(tail_lock_);
+  const std::size_t slots = slots_in_use();
+  try {
+    Cursor cursor{first_.get(), head_index_};
+    for (std::size_t i = 0; i < slots; ++i) {
+      Task& slot = cursor.advance();
+      if (slot && matches(slot)) out.push_back(std::move(slot));
+    }
+  } catch (...) {
+    forget(out, slots);
+    throw;
+  }
+  forget(out, slots);
+}
+
+void FifoQueue::forget(const std::vector<Task>& extracted, std::size_t slots) {
+  if (extracted.empty()) return;
+  for (std::size_t i = 0; index_ && i < extracted.size(); ++i) index_->erase(extracted[i]);
+  close_holes(slots);
+  popped_.fetch_add(extracted.size());
+}
+
+void FifoQueue::close_holes(std::size_t slots) {
+  Cursor read{first_.get(), head_index_};
+  Cursor write = read;
+  bool has_kept_any = false;
+  for (std::size_t i = 0; i < slots; ++i) {
+    Task& task = read.advance();
+    if (!task) continue;
+    Task& slot = write.advance() = std::move(task);
+    if (index_) index_->set(slot, &slot);
+    has_kept_any = true;
+  }
+  if (!has_kept_any) return free_all_segments();
+  holes_ = 0;
+  tail_ = write;
+  free_chain(std::move(tail_.segment->next));
 }
 
 void FifoQueue::drain(std::vector<Task>& out) {
@@ -160,11 +188,11 @@ void FifoQueue::release_spare_memory() {
   has_grown_.store(false);
 }
 
-void FifoQueue::free_all_segments() {
+// Whoever else touches the spares holds one of the two locks that we do, so their own is not needed.
+TPE_LOCK_RULE(no_thread_safety_analysis) void FifoQueue::free_all_segments() {
   free_chain(std::move(first_));
-  head_index_ = 0;
+  head_index_ = holes_ = 0;
   tail_ = {};
-  const Lock lock(spares_lock_);
   free_chain(std::move(spares_));
   spare_count_ = 0;
 }

@@ -2,15 +2,17 @@
 
 #include <array>
 #include <memory>
-#include <optional>
 
 #include "tpe/detail/queue/buffered_queue.h"
+#include "tpe/detail/queue/task_index.h"
 
 namespace TPE_NAMESPACE::detail {
 
 // A chain of fixed-size segments with a lock at each end, so that producers and workers never wait for each other.
 // The ends talk only through two counters that never fall; their difference is the size. Each end remembers the
 // other's counter and reads it again only when the queue seems full or empty, which keeps the cache lines still.
+//
+// A task that is taken from the middle counts as popped and leaves a hole, which the head will step over.
 class FifoQueue final : public BufferedQueue {
  public:
   explicit FifoQueue(std::size_t capacity) : BufferedQueue({QueueShape::Order::fifo, capacity}), capacity_(capacity) {}
@@ -19,6 +21,9 @@ class FifoQueue final : public BufferedQueue {
   Task extract(TaskId id) override;
   void extract_if(TaskFilter matches, std::vector<Task>& out) override;
   void drain(std::vector<Task>& out) override;
+  void index(TaskFilter is_wanted) override { index_ = std::make_unique<TaskIndex<Task*>>(is_wanted); }
+  Task extract_indexed(TaskId id) override;
+  void set_capacity(std::size_t capacity, const std::function<void()>& on_set) override;
 
   [[nodiscard]] bool empty() const override;
   [[nodiscard]] std::size_t size() const override;
@@ -44,25 +49,27 @@ class FifoQueue final : public BufferedQueue {
 
   void append_segment() TPE_REQUIRES(tail_lock_);
   void leave_segment() TPE_REQUIRES(head_lock_);
-  Task pop_head(std::uint64_t popped) TPE_REQUIRES(head_lock_);
-  std::optional<std::size_t> position_of(TaskId id) TPE_REQUIRES(head_lock_);
+  Task& advance_head() TPE_REQUIRES(head_lock_);
+  Task take_from(Task& slot) TPE_REQUIRES(head_lock_, tail_lock_);
+  std::size_t slots_in_use() TPE_REQUIRES(head_lock_, tail_lock_);
   std::unique_ptr<Segment> take_spare() TPE_EXCLUDES(spares_lock_);
-  template <class Visit>
-  void sweep(Visit visit);
-  void close_gaps(std::size_t old_size) TPE_REQUIRES(head_lock_, tail_lock_);
+  void forget(const std::vector<Task>& extracted, std::size_t slots) TPE_REQUIRES(head_lock_, tail_lock_);
+  void close_holes(std::size_t slots) TPE_REQUIRES(head_lock_, tail_lock_);
   void free_all_segments() TPE_REQUIRES(head_lock_, tail_lock_);
   static void free_chain(std::unique_ptr<Segment> segment) noexcept;
 
-  const std::size_t capacity_;
+  std::unique_ptr<TaskIndex<Task*>> index_;
 
   alignas(platform::cache_line) mutable BriefMutex tail_lock_;  // taken after head_lock_
   Cursor tail_ TPE_GUARDED_BY(tail_lock_);
+  std::size_t capacity_ TPE_GUARDED_BY(tail_lock_);
   std::uint64_t popped_as_last_read_ TPE_GUARDED_BY(tail_lock_) = 0;
   alignas(platform::cache_line) Atomic<std::uint64_t> pushed_{0};
 
   alignas(platform::cache_line) BriefMutex head_lock_;
   std::unique_ptr<Segment> first_;  // the head's, except that the tail sets it when there is no segment at all
   std::size_t head_index_ TPE_GUARDED_BY(head_lock_) = 0;
+  std::size_t holes_ TPE_GUARDED_BY(head_lock_) = 0;
   std::uint64_t pushed_as_last_read_ TPE_GUARDED_BY(head_lock_) = 0;
   Atomic<std::uint64_t> popped_{0};
   Atomic<bool> has_grown_{false};  // past one segment

@@ -29,9 +29,20 @@ Task LockedQueue::pop() {
   return task;
 }
 
-Task LockedQueue::extract(TaskId id) {
+void LockedQueue::index(TaskFilter is_wanted) {
   const Lock lock(mutex_);
-  Task task = tasks_->extract(id);
+  tasks_->index(is_wanted);
+}
+
+void LockedQueue::set_capacity(std::size_t capacity, const std::function<void()>& on_set) {
+  const Lock lock(mutex_);
+  tasks_->set_capacity(capacity);
+  on_set();
+}
+
+Task LockedQueue::extract_by(Task (Container::*find)(TaskId), TaskId id) {
+  const Lock lock(mutex_);
+  Task task = (*tasks_.*find)(id);
   if (task) size_.fetch_sub(1);
   return task;
 }

@@ -13,9 +13,12 @@ class LockedQueue final : public BufferedQueue {
   // Throws std::invalid_argument if the container already holds tasks: no worker would have been started for them.
   LockedQueue(QueueShape queue_shape, std::unique_ptr<Container> tasks);
 
-  Task extract(TaskId id) override;
+  Task extract(TaskId id) override { return extract_by(&Container::extract, id); }
   void extract_if(TaskFilter matches, std::vector<Task>& out) override;
   void drain(std::vector<Task>& out) override;
+  void index(TaskFilter is_wanted) override;
+  Task extract_indexed(TaskId id) override { return extract_by(&Container::extract_indexed, id); }
+  void set_capacity(std::size_t capacity, const std::function<void()>& on_set) override;
 
   [[nodiscard]] bool empty() const override { return size() == 0; }
   [[nodiscard]] std::size_t size() const override { return size_.load(); }
@@ -24,6 +27,7 @@ class LockedQueue final : public BufferedQueue {
  private:
   bool push(Task& task) override;
   Task pop() override;
+  Task extract_by(Task (Container::*find)(TaskId), TaskId id);
   template <class Extract>
   void extract_many(std::vector<Task>& out, Extract extract);
 

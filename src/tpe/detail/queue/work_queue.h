@@ -2,6 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <limits>
+#include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "tpe/detail/platform/event.h"
@@ -15,6 +19,14 @@ namespace TPE_NAMESPACE::detail {
 inline TaskNumber number_of(const Task& task) noexcept { return TaskAccess::number(task.id()); }
 
 using TaskFilter = bool (*)(const Task&);
+
+inline constexpr std::size_t no_limit = std::numeric_limits<std::size_t>::max();
+
+// The public API's `unlimited` is no_limit. Throws std::invalid_argument.
+inline std::size_t checked_capacity(int capacity) {
+  if (capacity < 1) throw std::invalid_argument("tpe: capacity must be at least 1, not " + std::to_string(capacity));
+  return capacity == std::numeric_limits<int>::max() ? no_limit : static_cast<std::size_t>(capacity);
+}
 
 // What the pool needs of a queue. No member destroys a task, since that would run user code under the queue's lock.
 class WorkQueue {
@@ -38,6 +50,14 @@ class WorkQueue {
   virtual void extract_if(TaskFilter matches, std::vector<Task>& out) = 0;
   virtual void drain(std::vector<Task>& out) = 0;  // in the order they would have run
 
+  // After `index`, which comes before any task, extract_indexed finds the tasks that it picks in constant time, if this
+  // kind of queue can.
+  virtual void index(TaskFilter /*is_wanted*/) {}
+  virtual Task extract_indexed(TaskId id) { return extract(id); }
+
+  // Only for a built-in queue that stores tasks. It drops nothing. `on_set` is called under the queue's lock.
+  virtual void set_capacity(std::size_t /*capacity*/, const std::function<void()>& /*on_set*/) {}
+
   // Whichever answer `empty` gives was true at some moment during the call.
   [[nodiscard]] virtual bool empty() const = 0;
   [[nodiscard]] virtual std::size_t size() const = 0;
@@ -48,7 +68,7 @@ class WorkQueue {
   // Notified whenever a task that was refused might now be accepted.
   Signal& room() noexcept { return room_; }
 
-  const QueueShape shape;
+  const QueueShape shape;  // as it was made
 
  private:
   Signal room_;

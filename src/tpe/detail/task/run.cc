@@ -22,6 +22,15 @@ bool Run::is_interrupted() const {
   return mark_.load() == Mark::raised || (outer_ != nullptr && outer_->is_interrupted());
 }
 
+// A task that merely runs inside the worker's, as under caller-runs, is not the pool's to count.
+void Run::note_failure_of(std::uint64_t task) {
+  if (outer_ != nullptr) return outer_->note_failure_of(task);
+  if (task == task_ && failures_ != nullptr) {
+    task_ = 0;  // once, even if a hook fails too
+    failures_->fetch_add(1);
+  }
+}
+
 void Run::clear_flag() {
   Mark expected = Mark::raised;
   mark_.compare_exchange_strong(expected, Mark::cleared);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <stop_token>
+#include <utility>
 
 #include "tpe/detail/platform/platform.h"
 
@@ -46,6 +48,12 @@ class Run {
   }
   std::stop_token stop_token() TPE_EXCLUDES(mutex_);
 
+  // A worker says which task it is running, and where to count that task's failure. Only the task's future sees it
+  // fail.
+  void count_failures_in(Atomic<std::uint64_t>& count) noexcept { failures_ = &count; }
+  void set_task(std::uint64_t task) noexcept { task_ = task; }
+  void note_failure_of(std::uint64_t task);
+
   // Nested runs share the outermost one's, so that an interrupt of any of them ends the wait.
   Parker& parker() noexcept { return outer_ == nullptr ? parker_ : outer_->parker(); }
 
@@ -60,6 +68,8 @@ class Run {
   void drop_stop_token() TPE_EXCLUDES(mutex_);
 
   Run* const outer_;
+  std::uint64_t task_ = 0;
+  Atomic<std::uint64_t>* failures_ = nullptr;
   Atomic<Mark> mark_{Mark::none};
   Parker parker_;
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "tpe/detail/future/future_core.h"
+#include "tpe/task.h"
+
+namespace TPE_NAMESPACE::detail {
+
+// Puts what the user's `decorate` returns in a task's place, with the task's id, priority and future. The decorator
+// gets only a stand-in that calls the task, so the task can still be had back if the decorator throws or the pool
+// refuses.
+class Decoration {
+ public:
+  Decoration(Task& task, const std::function<Task(Task)>& decorate, const ErrorSink& errors);
+
+  void undo() { task_ = std::move(*original_); }
+
+ private:
+  Task& task_;
+  const std::shared_ptr<Task> original_;
+};
+
+}  // namespace TPE_NAMESPACE::detail

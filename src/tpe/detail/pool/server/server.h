@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "tpe/detail/future/future_core.h"
+#include "tpe/detail/pool/server/admissions.h"
+#include "tpe/detail/pool/server/timings.h"
+#include "tpe/detail/pool/settings.h"
+#include "tpe/detail/pool/start_result.h"
+#include "tpe/detail/pool/worker.h"
+#include "tpe/detail/queue/work_queue.h"
+#include "tpe/options.h"
+
+namespace TPE_NAMESPACE::detail {
+
+// The options for servers that change a task's way through the pool. A pool that uses none of them has no Server, and
+// the JDK has nothing like it.
+//
+// Under threads_first, the queue has no limit of its own. A task is admitted if fewer than maximum + capacity are
+// unfinished; then it is queued; and then a worker is added if there are fewer workers than unfinished tasks. Whoever
+// could upset that last rule applies it again afterwards: a caller, a new worker, one that leaves, and a resize.
+class Server final : public FutureOwner {
+ public:
+  // Null if the options need none. Moves what it uses out of them.
+  static std::unique_ptr<Server> make(Pool& pool, Options& options);
+  static std::unique_ptr<WorkQueue> queue_for(const Options& options, std::unique_ptr<WorkQueue> given);
+
+  Server(Pool& pool, Options& options);
+
+  [[nodiscard]] bool is_threads_first() const { return is_threads_first_; }
+  [[nodiscard]] const std::function<Task(Task)>& decorate() const { return decorate_; }
+
+  // ---- For the algorithm ----
+
+  std::optional<Refusal> try_to_accept(Task& task, StartResult& failure);
+  [[nodiscard]] int workers_wanted(const Sizes& sizes) const;
+  void grow_if_needed();
+
+  // Returns false if the task has expired instead.
+  bool may_start(Worker& worker, Task& task);
+  bool run(Worker& worker, Task& task);
+
+  void on_removed(std::span<const Task> tasks);
+  void add_to(Metrics& metrics) const;
+
+ private:
+  void on_finished(TaskId id) noexcept override;
+  void on_cancelled_before_start(TaskId id) noexcept override;
+
+  std::optional<Refusal> accept_threads_first(Task& task, StartResult& failure);
+  std::optional<Refusal> queue_and_grow(Task& task, StartResult& failure);
+  StartResult try_to_grow();
+  void watch_future_of(const Task& task);
+  void finish(TaskId id, FutureCore* future);
+  void expire(Worker& worker, Task& task);
+
+  Pool& pool_;
+  const bool is_threads_first_;
+  const bool watches_futures_;
+  const bool keeps_worker_on_error_;
+  const bool reports_uncollected_errors_;
+  const Duration max_queue_time_;
+  const std::function<void(Task)> on_expired_;
+  const std::function<Task(Task)> decorate_;
+  const std::unique_ptr<Timings> timings_;
+  const bool needs_times_ = timings_ != nullptr || max_queue_time_ != forever;
+
+  Admissions admissions_;
+  Atomic<std::uint64_t> expired_count_{0};
+};
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "tpe/detail/queue/work_queue.h"
+
+namespace TPE_NAMESPACE::detail {
+
+// Where in a queue each task is that a filter picks, so that it can be taken out in constant time.
+template <class Position>
+class TaskIndex {
+ public:
+  explicit TaskIndex(TaskFilter is_wanted) : is_wanted_(is_wanted) {}
+
+  // Allocates only for a task that is not in the index yet.
+  void set(const Task& task, Position position) {
+    if (!is_wanted_(task)) return;
+    const Lock lock(mutex_);
+    positions_.insert_or_assign(task.id(), position);
+  }
+
+  void erase(const Task& task) {
+    if (!is_wanted_(task)) return;
+    const Lock lock(mutex_);
+    positions_.erase(task.id());
+  }
+
+  [[nodiscard]] std::optional<Position> find(TaskId id) const {
+    const Lock lock(mutex_);
+    const auto found = positions_.find(id);
+    return found == positions_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+ private:
+  const TaskFilter is_wanted_;
+  mutable BriefMutex mutex_;  // taken last
+  std::unordered_map<TaskId, Position> positions_ TPE_GUARDED_BY(mutex_);
+};
+
+}  // namespace TPE_NAMESPACE::detail
