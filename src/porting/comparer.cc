@@ -18,6 +18,7 @@ void note_what_it_exercised(const Sequence& sequence, std::set<std::string>& exe
   const Sequence::Step& step = sequence.steps.back();
   if (step.command.verb == Verb::execute) {
     if (!pool.figures.running.empty() && !pool.branches.contains("reject as shut down")) exercised.insert("execute");
+    if (!pool.state.unfinished.empty()) exercised.insert("threads_first");
     if (pool.branches.contains("enqueue") || pool.branches.contains("hand off")) {
       exercised.insert(queue_name(pool.state.config));
     }

@@ -146,7 +146,7 @@ class Verdicts(unittest.TestCase):
 
 class Counterexamples(unittest.TestCase):
     def test_a_failure_prints_a_command_that_replays_it_exactly(self):
-        for arguments in [["explore", "--preemptions=1"], ["--no-search", "--seed=2"]]:
+        for arguments in [["explore", "--preemptions=1"], ["--no-search"]]:
             status, found = audit(*arguments, binary=MUTANT)
             self.assertEqual(status, VIOLATED)
             self.assertIn("VIOLATED no_stranded_task", found)

@@ -276,10 +276,9 @@ TEST(destroying_a_future_leaves_alone_a_result_that_its_task_still_owns) {
   ThreadPoolExecutor pool(single_thread());
   const Latch may_end;
   const auto result = std::make_shared<int>();
-  std::optional future =
-      pool.submit([&result, guard = on_destruction([may_end] { may_end.wait(); })] { return result; });
+  auto future = pool.submit([&result, guard = on_destruction([may_end] { may_end.wait(); })] { return result; });
   settle();
-  future.reset();
+  future = {};
   const auto owners = result.use_count();
   may_end.open();
   CHECK(owners == 2 && pool.await_idle() && result.use_count() == 1);
