@@ -31,6 +31,9 @@ _do_not_instrument = transition(implementation = _remove_flags, inputs = [_COPT]
 
 def _forward(ctx):
     target = ctx.attr.target[0]
+
+    # The file that buildifier would load it from is newer than the rules_cc that we support.
+    # buildifier: disable=native-cc-info
     return [DefaultInfo(files = target[DefaultInfo].files)] + ([target[CcInfo]] if CcInfo in target else [])
 
 # A target as it is built outside the test: the checker's own runtime, or a library that no run calls.

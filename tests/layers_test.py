@@ -1,4 +1,4 @@
-"""Each folder of src/tpe/detail includes only those before it. Bazel's visibility does the same for the rest of src/."""
+"""Each folder of src/tpe/detail includes only those before it. Bazel's visibility does that for the rest of src."""
 
 import re
 import unittest

@@ -38,7 +38,8 @@ std::array<struct sigaction, NSIG> owners_actions;
 
 void on_signal(int signal, siginfo_t* /*info*/, void* context) {
   // Only the guarded thread has this stack for its handlers.
-  const bool is_guarded_thread = context >= handler_stack.data() && context < handler_stack.data() + handler_stack.size();
+  const bool is_guarded_thread =
+      context >= handler_stack.data() && context < handler_stack.data() + handler_stack.size();
   const bool is_ours = is_guarding != 0 && (!is_borrowed || is_guarded_thread);
   if (signal == stuck_signal) {
     if (!is_borrowed && has_progressed()) return;

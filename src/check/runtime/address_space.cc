@@ -11,7 +11,8 @@ void AddressSpace::reserve() {
   if (base_ != nullptr) return;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the same in every process, if it is free, for replays and shards
   void* const wanted = reinterpret_cast<void*>(Address{0x2000'0000'0000});
-  void* const got = mmap(wanted, most_threads * slot_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* const got =
+      mmap(wanted, most_threads * slot_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (got == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot reserve 32 GiB of addresses");
   base_ = static_cast<std::byte*>(got);
 }

@@ -55,7 +55,8 @@ bool depends_on_outside(const Run& run) {
 void refuse_if_strangers_could_help(const Run& run, Finding& finding) {
   if (!depends_on_outside(run) || count_threads_of_process() <= 2 + run.homes.size()) return;
   finding.failure = Failure::unsupported;
-  finding.headline = "the run waits for something from outside the body, and the process has threads that it cannot see";
+  finding.headline =
+      "the run waits for something from outside the body, and the process has threads that it cannot see";
   finding.advice = "Start every thread, and create every pool, inside the body.";
 }
 
@@ -130,7 +131,8 @@ Finding diagnose_crash(Run& run, int signal) {
 }
 
 Finding diagnose_conflict(const Thread& thread, const Access& access, const Access& earlier) {
-  Finding finding{Failure::data_race, "nothing orders two accesses to the same memory", {remark_on(earlier), remark_on(access)}};
+  Finding finding{
+      Failure::data_race, "nothing orders two accesses to the same memory", {remark_on(earlier), remark_on(access)}};
   if (earlier.touch == Touch::free) {
     finding.failure = Failure::use_after_free;
     finding.headline = access.touch == Touch::free ? "memory is freed twice" : "memory is used after it was freed";

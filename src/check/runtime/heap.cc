@@ -58,7 +58,8 @@ bool Heap::was_allocated_in_this_run(Address address) const {
     const std::size_t thread = AddressSpace::thread_at(address);
     return address >= address_of(AddressSpace::heap(thread).data()) + kept_bytes[thread];
   }
-  return std::ranges::any_of(blocks_, [&](const Block& block) { return address - address_of(block.start) < block.size; });
+  return std::ranges::any_of(blocks_,
+                             [&](const Block& block) { return address - address_of(block.start) < block.size; });
 }
 
 void Heap::end_run() {
@@ -66,7 +67,8 @@ void Heap::end_run() {
     if (!is_ours(block.start) || header_of(block.start).is_live == 0) continue;
     lasting_sites_.find_or_add(block.site.pc, block.site.callers);
     const std::size_t thread = AddressSpace::thread_at(address_of(block.start));
-    const std::size_t end = address_of(block.start) + size_of(block.start) - address_of(AddressSpace::heap(thread).data());
+    const std::size_t end =
+        address_of(block.start) + size_of(block.start) - address_of(AddressSpace::heap(thread).data());
     kept_bytes[thread] = std::max(kept_bytes[thread], round_up(end, page_size));
   }
   for (void* const block : to_free_) __libc_free(block);

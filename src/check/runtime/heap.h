@@ -24,7 +24,9 @@ class Heap {
   // Any block, whoever allocated it. It stays readable until the run ends.
   void release(void* block);
 
-  static bool is_ours(const void* block) { return AddressSpace::part_at(address_of(block)) == AddressSpace::Part::heap; }
+  static bool is_ours(const void* block) {
+    return AddressSpace::part_at(address_of(block)) == AddressSpace::Part::heap;
+  }
   static std::size_t size_of(void* block);
 
   [[nodiscard]] bool was_allocated_in_this_run(Address address) const;

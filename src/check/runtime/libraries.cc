@@ -26,7 +26,8 @@ std::string_view dynamic_names_of(const dl_phdr_info& library) {
   std::size_t size = 0;
   for (const ElfW(Phdr) & segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
     if (segment.p_type != PT_DYNAMIC) continue;
-    for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(library.dlpi_addr + segment.p_vaddr); entry->d_tag != DT_NULL; ++entry) {
+    for (auto* entry = reinterpret_cast<const ElfW(Dyn)*>(library.dlpi_addr + segment.p_vaddr); entry->d_tag != DT_NULL;
+         ++entry) {
       if (entry->d_tag == DT_STRTAB) names = entry->d_un.d_ptr;
       if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
     }

@@ -30,10 +30,10 @@ inline void* look_up(void*& cache, const char* name, const char* version) {
 
 }  // namespace tpe::checking
 
-#define TPE_REAL_NAMED(function, name, version)                   \
-  reinterpret_cast<decltype(&(function))>([] {                    \
-    static void* cache = nullptr;                                 \
-    return ::tpe::checking::look_up(cache, (name), (version));    \
+#define TPE_REAL_NAMED(function, name, version)                \
+  reinterpret_cast<decltype(&(function))>([] {                 \
+    static void* cache = nullptr;                              \
+    return ::tpe::checking::look_up(cache, (name), (version)); \
   }())
 
 #define TPE_REAL(function) TPE_REAL_NAMED(function, #function, nullptr)

@@ -86,13 +86,15 @@ void supervise(const std::function<void()>& search, Seconds time_limit, std::ato
   for (Seconds next_report = between_reports; has_ended.wait_for(watch.interval()) != std::future_status::ready;) {
     if (is_being_debugged()) continue;
     if (watch.elapsed() >= next_report) {
-      std::cerr << "tpe::check: " + progress() + " after " + std::to_string(static_cast<int>(next_report.count())) + " s\n";
+      std::cerr << "tpe::check: " + progress() + " after " + std::to_string(static_cast<int>(next_report.count())) +
+                       " s\n";
       next_report += between_reports;
     }
     const Alarm found = watch.look(kernel_id);
     if (found == Alarm::none) continue;
     // A run that takes steps notices by itself that it is out of time, so the signal waits for the next look.
-    if (alarm.exchange(found) == found || found != Alarm::out_of_time) pthread_kill(searcher.native_handle(), sim::stuck_signal);
+    if (alarm.exchange(found) == found || found != Alarm::out_of_time)
+      pthread_kill(searcher.native_handle(), sim::stuck_signal);
   }
   may_return_signals.set_value();
   searcher.join();

@@ -33,8 +33,8 @@ SourceFrame::Owner owner_of(std::string_view file) {
   const auto has = [file](std::string_view part) { return file.find(part) != std::string_view::npos; };
   if (has("src/tpe/") || has("include/tpe/") || has("_virtual_includes/tpe/")) return SourceFrame::Owner::tpe;
   const bool is_system = file.empty() || has("/include/c++/") || has("/c++/") || file.starts_with("/usr/include/") ||
-                         file.starts_with("/usr/lib/") || has("src/check/runtime/") || has("src/sim/") || has("/sysdeps/") ||
-                         has("libstdc++");
+                         file.starts_with("/usr/lib/") || has("src/check/runtime/") || has("src/sim/") ||
+                         has("/sysdeps/") || has("libstdc++");
   return is_system ? SourceFrame::Owner::system : SourceFrame::Owner::user;
 }
 
@@ -62,7 +62,8 @@ std::string symbol_at(Address pc) {
 
 std::string demangled(const char* name) {
   if (name == nullptr) return {};
-  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
+  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(name, nullptr, nullptr, nullptr),
+                                                         std::free);
   return text ? text.get() : name;
 }
 

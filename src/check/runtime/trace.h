@@ -16,8 +16,8 @@ namespace tpe::checking {
 struct Action {
   const char* done;
   const char* awaited = "";
-  const char* noun = "";     // what its object is called
-  bool is_aside = false;     // it is done to the thread, and is shown even inside a call that is folded away
+  const char* noun = "";  // what its object is called
+  bool is_aside = false;  // it is done to the thread, and is shown even inside a call that is folded away
 };
 
 struct Step {

@@ -39,7 +39,8 @@ int choose(int count) {
   checking::Call call;
   if (!call) throw std::logic_error("tpe::check::choose was called outside explore and replay");
   if (count < 1 || count > checking::most_choices) {
-    call.refuse("choose(" + std::to_string(count) + ") needs a count from 1 to " + std::to_string(checking::most_choices));
+    call.refuse("choose(" + std::to_string(count) + ") needs a count from 1 to " +
+                std::to_string(checking::most_choices));
   }
   checking::Call::run().count_steps(1);
   const auto choice = static_cast<int>(checking::Call::run().simulation().pick(static_cast<std::size_t>(count)));

@@ -9,11 +9,11 @@ namespace tpe::checking {
 // Each takes at most four words, and returns at most one.
 using Word = std::uintptr_t;
 
-#define TPE_REFUSE(name, why)                                          \
-  Word on_##name(Word a, Word b, Word c, Word d) asm(#name);           \
-  Word on_##name(Word a, Word b, Word c, Word d) {                     \
-    if (const Call call; call) call.refuse(#name " " why);             \
-    return TPE_REAL_NAMED(on_##name, #name, nullptr)(a, b, c, d);      \
+#define TPE_REFUSE(name, why)                                     \
+  Word on_##name(Word a, Word b, Word c, Word d) asm(#name);      \
+  Word on_##name(Word a, Word b, Word c, Word d) {                \
+    if (const Call call; call) call.refuse(#name " " why);        \
+    return TPE_REAL_NAMED(on_##name, #name, nullptr)(a, b, c, d); \
   }
 
 TPE_REFUSE(exit, "would end the whole search")
