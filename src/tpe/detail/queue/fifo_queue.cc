@@ -121,7 +121,7 @@ Task FifoQueue::take_from(Task& slot) {
   const std::size_t slots = slots_in_use();
   if (index_) index_->erase(slot);
   Task task = std::move(slot);
-  const bool is_head = &slot == &Cursor{first_.get(), head_index_}.advance();
+  const bool is_head = &slot == &Cursor{first_.get(), head_index_}.advance();  // NOLINT(bugprone-use-after-move)
   if (is_head) {
     advance_head();
   } else if (2 * ++holes_ > slots) {

@@ -135,7 +135,7 @@ void Server::expire(Worker& worker, Task& task) {
   } catch (...) {
     pool_.hooks().report_error(id, current_error());
   }
-  pool_.waiters().destroy_removed({&task, 1});
+  pool_.waiters().destroy_removed({&task, 1});  // NOLINT(bugprone-use-after-move): counted either way
 }
 
 // Returns whether the worker goes on. The task is discharged before it counts as complete, and so before await_idle
