@@ -4,7 +4,7 @@ import re
 import unittest
 from pathlib import Path
 
-FOLDERS = ["platform", "task", "sync", "queue", "future", "pool"]
+FOLDERS = ["platform", "task", "sync", "queue", "future", "pool", "compose"]
 
 
 class Layers(unittest.TestCase):

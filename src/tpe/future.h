@@ -10,6 +10,13 @@
 
 namespace TPE_NAMESPACE {
 
+class ThreadPoolExecutor;
+
+namespace detail {
+struct FutureAccess;
+void help_until_done(const std::shared_ptr<FutureCore>& future);
+}  // namespace detail
+
 // The outcome of a submitted task. It is done only when the task has ended or can never start, and its captures are
 // gone. Destroying it neither waits nor cancels. Members may be called from several threads at once; only moving and
 // destroying it may not.
@@ -44,6 +51,14 @@ class Future {
     return state_->take();
   }
 
+  // Like get, but whatever it is waiting for that no worker has started is run on the caller. So a task may wait for
+  // its own subtasks on a pool of any size.
+  T get_or_run() {
+    (void)state();
+    detail::help_until_done(state_);
+    return state_->take();
+  }
+
   void wait() const { wait_for(forever); }
 
   // Returns whether it is done.
@@ -63,7 +78,15 @@ class Future {
   [[nodiscard]] bool is_done() const { return state().is_done(); }
   [[nodiscard]] bool is_cancelled() const { return state().is_cancelled(); }
 
+  // These two consume the future. They are described and defined in continuation.h.
+  template <class F>
+  auto then(ThreadPoolExecutor& pool, F&& callable, Priority priority = {}) &&;
+  template <class F>
+  void on_done(F&& callback) &&;
+
  private:
+  friend struct detail::FutureAccess;
+
   [[nodiscard]] detail::FutureState<T>& state() const {
     if (!state_) throw std::logic_error("tpe: the future has no task");
     return *state_;
@@ -72,4 +95,27 @@ class Future {
   std::shared_ptr<detail::FutureState<T>> state_;
 };
 
+namespace detail {
+
+struct FutureAccess {
+  // Throws std::logic_error if it has no task.
+  template <class T>
+  static std::shared_ptr<FutureCore> core(const Future<T>& future) {
+    (void)future.state();
+    return future.state_;
+  }
+
+  template <class T>
+  static void require_valid(const Future<T>& future) {
+    if (future.state().is_consumed()) throw std::logic_error("tpe: the future's result has already been taken");
+  }
+
+  // Once it is done.
+  template <class T>
+  static T take(Future<T>& future) {
+    return future.state().take();
+  }
+};
+
+}  // namespace detail
 }  // namespace TPE_NAMESPACE

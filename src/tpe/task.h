@@ -101,6 +101,8 @@ struct TaskAccess {
   }
 
   static std::uint64_t number(TaskId id) noexcept { return id.number_; }
+  static TaskId new_id() noexcept { return TaskId(platform::unique_number()); }
+  static void set_id(Task& task, TaskId id) noexcept { task.label_.id_and_time = id.number_; }
   static void set_priority(Task& task, Priority priority) noexcept { task.label_.priority = priority; }
   static void copy_label(const Task& from, Task& to) noexcept { to.label_ = from.label_; }
 

@@ -1,36 +1,14 @@
 #include "tpe/thread_pool_executor.h"
 
 #include "tpe/detail/pool/close.h"
+#include "tpe/detail/pool/entry.h"
 #include "tpe/detail/pool/pool.h"
-#include "tpe/detail/pool/server/decorate.h"
-#include "tpe/detail/task/finally.h"
 
 namespace TPE_NAMESPACE {
 
 using detail::Settings;
 
 namespace {
-
-// In the child of a fork, the pool's threads are gone, and its locks may be held for ever. Calls go to an empty,
-// terminated pool instead.
-[[gnu::cold, gnu::noinline]] std::shared_ptr<detail::Pool> stand_in_for(const detail::Pool& pool) {
-  if (!pool.origin.is_this_library()) detail::refuse_other_library("pool");
-  auto stand_in = std::make_shared<detail::Pool>(Options{
-      .core_pool_size = 0, .maximum_pool_size = unlimited, .rejection_policy = detail::Rejector::policy_after_fork()});
-  stand_in->shutdown();
-  return stand_in;
-}
-
-// A task that cannot be run is left for the pool to refuse.
-bool decorates(detail::Pool& pool, const Task& task) {
-  return pool.server() != nullptr && pool.server()->decorate() && task &&
-         detail::TaskAccess::closure(task).is_of_this_library();
-}
-
-void decorate_and_execute(detail::Pool& pool, Task& task) {
-  if (decorates(pool, task)) detail::Decoration(task, pool.server()->decorate(), *pool.hooks().lasting());
-  pool.execute(task);
-}
 
 detail::Ctl state_of(const detail::Pool& pool) {
   return pool.origin.is_this_process() ? pool.ctl() : detail::Ctl(RunState::terminated, 0);
@@ -43,13 +21,14 @@ ThreadPoolExecutor::ThreadPoolExecutor(Options options) : pool_(std::make_shared
 ThreadPoolExecutor::~ThreadPoolExecutor() {
   if (pool_->origin.is_this_process()) {
     pool_->drains_on_destruction ? detail::drain(*pool_) : detail::close(*pool_);
+    pool_->backlog.tell(&detail::Backlog::on_pool_destroyed);
   } else {
     std::construct_at(&pool_);  // lets go of it without destroying it: its tasks are the parent's
   }
 }
 
 inline std::shared_ptr<detail::Pool> ThreadPoolExecutor::pool() const {
-  if (pool_->origin.is_this_library() && pool_->origin.is_this_process()) return pool_;
+  if (is_usable(*pool_)) return pool_;
   return stand_in_for(*pool_);
 }
 
@@ -60,22 +39,12 @@ void ThreadPoolExecutor::execute(Task task, Priority priority) {
   decorate_and_execute(*pool(), task);
 }
 
-bool ThreadPoolExecutor::try_execute(Task&& task) {
-  const auto pool = this->pool();
-  std::optional<detail::Decoration> decoration;
-  if (decorates(*pool, task)) decoration.emplace(task, pool->server()->decorate(), *pool->hooks().lasting());
-  const detail::Finally unless_accepted([&] {
-    if (task && decoration) decoration->undo();
-  });
-  if (!pool->admit(task)) return true;
-  pool->rejector().refusals_without_policy.fetch_add(1);
-  return false;
-}
+bool ThreadPoolExecutor::try_execute(Task&& task) { return decorate_and_try_to_execute(*pool(), task); }
 
 bool ThreadPoolExecutor::await_idle(Duration timeout) { return pool()->waiters().await_idle(timeout); }
 
 void ThreadPoolExecutor::shutdown() { pool()->shutdown(); }
-std::vector<Task> ThreadPoolExecutor::shutdown_now() { return pool()->shutdown_now(); }
+std::vector<Task> ThreadPoolExecutor::shutdown_now() { return detail::shutdown_now(*pool()); }
 bool ThreadPoolExecutor::await_termination(Duration timeout) { return pool()->waiters().await_termination(timeout); }
 void ThreadPoolExecutor::close() { detail::close(*pool()); }
 std::vector<Task> ThreadPoolExecutor::close(Duration grace) { return detail::close(*pool(), grace); }
@@ -143,7 +112,7 @@ int ThreadPoolExecutor::prestart_all_core_threads() {
 }
 
 bool ThreadPoolExecutor::remove(TaskId id) { return pool()->remove(id); }
-void ThreadPoolExecutor::purge_cancelled() { pool()->purge(detail::FutureCore::is_cancelled_task); }
+void ThreadPoolExecutor::purge_cancelled() { pool()->purge(detail::FutureCore::has_nothing_to_run); }
 Stats ThreadPoolExecutor::stats() const { return pool()->stats(); }
 
 Metrics ThreadPoolExecutor::metrics() const {

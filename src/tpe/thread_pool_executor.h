@@ -15,6 +15,10 @@
 
 namespace TPE_NAMESPACE {
 
+namespace detail {
+class PoolRef;
+}
+
 // Every member is thread-safe, and may be called from the pool's own tasks, hooks, policy and thread factory. Bad
 // arguments throw std::invalid_argument and change nothing.
 class ThreadPoolExecutor {
@@ -110,6 +114,8 @@ class ThreadPoolExecutor {
   [[nodiscard]] Metrics metrics() const;
 
  private:
+  friend class detail::PoolRef;
+
   // Calls work through their own reference, because a task may have this handle destroyed before the call returns.
   [[nodiscard]] std::shared_ptr<detail::Pool> pool() const;
 

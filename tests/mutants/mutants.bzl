@@ -148,9 +148,9 @@ _FIFO = _in(
 _THE_REST = _in(
     "future/future_core.cc",
     ("cancel_reaches_next_task", {"changed_.await([this] { return !delivering_.load(); });": ""}),
-    ("dropped_task_leaves_future_pending", {"if (future_) future_->on_task_destroyed();": ""}),
-    ("future_done_before_captures_go", {"destroy_callable(); const std::shared_ptr": "done_.store(true); destroy_callable(); const std::shared_ptr"}),
-    ("spinning_waiter_is_not_woken", {"done_.store(true); changed_.notify_all();": "done_.store(true);"}),
+    ("dropped_task_leaves_future_pending", {"if (future_) future_->cancel_if_unstarted();": ""}),
+    ("future_done_before_captures_go", {"destroy_callable(); const Progress before = progress_.exchange(Progress::done);": "const Progress before = progress_.exchange(Progress::done); destroy_callable();"}),
+    ("spinning_waiter_is_not_woken", {"(Progress::done); changed_.notify_all();": "(Progress::done);"}),
     ("two_cancels_win", {"phase_ == Phase::ending || cancelled_.exchange(true)": "phase_ == Phase::ending || (cancelled_.store(true), false)"}),
 ) + _in(
     "pool/task_counts.cc",

@@ -68,7 +68,7 @@ class Call {
   void touch(const volatile void* address, std::size_t size, Touch touch);
 
   // For a plain access, of which a loop may make any number without a step.
-  void touch_plainly(const volatile void* address, std::size_t size, Touch touch);
+  void touch_plainly(const volatile void* address, std::size_t size, Touch how);
 
   // ---- Ending the run ----
 

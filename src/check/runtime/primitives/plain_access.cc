@@ -65,11 +65,11 @@ TPE_ACCESSES(unaligned_, 16)
 
 void __tsan_read_range(void* address, std::size_t size) { access(address, size, Touch::read); }
 void __tsan_write_range(void* address, std::size_t size) { access(address, size, Touch::write); }
-void __tsan_vptr_read(void** address) { access(address, sizeof(void*), Touch::read); }
+void __tsan_vptr_read(void** address) { access(static_cast<void*>(address), sizeof(void*), Touch::read); }
 
 // A destructor begins by storing the table that is there already, which harms no one.
 void __tsan_vptr_update(void** address, void* table) {
-  access(address, sizeof(void*), *address == table ? Touch::read : Touch::write);
+  access(static_cast<void*>(address), sizeof(void*), *address == table ? Touch::read : Touch::write);
 }
 
 void __tsan_func_entry(void* caller) {

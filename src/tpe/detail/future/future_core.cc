@@ -2,11 +2,20 @@
 
 #include <stdexcept>
 
+#include "tpe/detail/future/callback.h"
 #include "tpe/detail/task/errors.h"
 #include "tpe/detail/task/finally.h"
 #include "tpe/errors.h"
 
 namespace TPE_NAMESPACE::detail {
+namespace {
+
+void tell(std::shared_ptr<DoneListener> listener) noexcept {
+  DoneListener& target = *listener;
+  target.on_done(std::move(listener));
+}
+
+}  // namespace
 
 // The callable inside a submitted task.
 class FutureCore::Runner {
@@ -15,10 +24,14 @@ class FutureCore::Runner {
   Runner(Runner&&) noexcept = default;
 
   ~Runner() {
-    if (future_) future_->on_task_destroyed();
+    if (future_) future_->cancel_if_unstarted();
   }
 
-  void operator()() { std::exchange(future_, nullptr)->run(); }
+  void operator()() {
+    const std::shared_ptr<FutureCore> future = std::move(future_);
+    if (future->begin_run(Run::current())) future->run();
+  }
+
   [[nodiscard]] const std::shared_ptr<FutureCore>& future() const { return future_; }
 
  private:
@@ -39,9 +52,9 @@ Task FutureCore::make_task(const std::shared_ptr<FutureCore>& future, Priority p
   return task;
 }
 
-bool FutureCore::is_cancelled_task(const Task& task) {
+bool FutureCore::has_nothing_to_run(const Task& task) {
   const auto* future = of(task);
-  return future != nullptr && (*future)->is_cancelled();
+  return future != nullptr && ((*future)->is_cancelled() || (*future)->is_run_by_waiter_.load());
 }
 
 Task FutureCore::keep_future(std::shared_ptr<FutureCore> future, Task wrapped) {
@@ -76,14 +89,8 @@ std::shared_ptr<FutureOwner> FutureCore::tell_owner_it_has_finished() {
 
 // A task that ends its thread has no outcome, and counts as cancelled.
 void FutureCore::run() {
-  if (!begin_run()) return;
   bool has_outcome = false;
-  const Finally finish([&] {
-    if (!has_outcome) cancel(false);
-    end_run();
-    if (is_cancelled()) destroy_outcome();  // nobody will claim it
-    mark_done();
-  });
+  const Finally in_any_case([&] { has_outcome ? finish() : finish_as_cancelled(); });
   try {
     call_and_keep_result();
   } catch (...) {
@@ -94,12 +101,57 @@ void FutureCore::run() {
   platform::exit_if_cancelled();  // before the captures' destructors can meet it
 }
 
-bool FutureCore::begin_run() {
+bool FutureCore::begin_run(Run* run) {
   const Lock lock(mutex_);
   if (phase_ != Phase::pending) return false;
   phase_ = Phase::running;
-  uninterrupted_run_ = Run::current();
+  uninterrupted_run_ = run;
   return true;
+}
+
+void FutureCore::run_if_unstarted() {
+  if (id_ == TaskId()) return;  // a promise's
+  Run own_run(Run::current());
+  const Run::Scope scope(own_run);
+  if (take_from_its_pool(own_run)) run();
+}
+
+bool FutureCore::take_from_its_pool(Run& run) {
+  std::shared_ptr<FutureOwner> owner;
+  {
+    const Lock lock(mutex_);
+    if (phase_ != Phase::pending) return false;
+    phase_ = Phase::running;
+    uninterrupted_run_ = &run;
+    is_run_by_waiter_.store(true);
+    owner = tell_owner_it_has_finished();
+  }
+  if (owner) owner->on_nothing_left_to_run(id_);
+  return true;
+}
+
+TPE_LOCK_RULE(no_thread_safety_analysis) void FutureCore::set_driver(Driver& driver) noexcept {
+  driver_ = &driver;
+  phase_ = Phase::running;
+}
+
+bool FutureCore::refuse_cancels() {
+  const Lock lock(mutex_);
+  if (is_cancelled()) return false;
+  phase_ = Phase::ending;
+  return true;
+}
+
+void FutureCore::finish(std::exception_ptr failure) noexcept {
+  if (failure) failure_ = std::move(failure);
+  end_run();
+  if (is_cancelled()) destroy_outcome();  // nobody will claim it
+  mark_done();
+}
+
+void FutureCore::finish_as_cancelled() noexcept {
+  cancelled_.store(true);
+  finish();
 }
 
 void FutureCore::end_run() {
@@ -129,20 +181,27 @@ bool FutureCore::cancel(bool interrupt_if_running) {
   Phase found{};
   std::shared_ptr<FutureOwner> owner;
   if (!mark_cancelled(found, owner)) return false;
-  if (owner) owner->on_cancelled_before_start(id_);
+  if (owner) owner->on_nothing_left_to_run(id_);
   if (found == Phase::pending) {
     mark_done();
+  } else if (driver_ != nullptr) {
+    driver_->on_cancel(interrupt_if_running);
   } else if (interrupt_if_running) {
     interrupt_run();
   }
   return true;
 }
 
-// Like a cancel, except that the task is in no queue any more.
-void FutureCore::on_task_destroyed() {
-  Phase found{};
+void FutureCore::cancel_if_unstarted() {
   std::shared_ptr<FutureOwner> owner;
-  if (mark_cancelled(found, owner)) mark_done();
+  {
+    const Lock lock(mutex_);
+    if (phase_ != Phase::pending) return;
+    phase_ = Phase::ending;
+    cancelled_.store(true);
+    owner = tell_owner_it_has_finished();
+  }
+  mark_done();
 }
 
 void FutureCore::abandon() {
@@ -165,13 +224,32 @@ void FutureCore::interrupt_run() {
 
 void FutureCore::mark_done() noexcept {
   destroy_callable();
-  const std::shared_ptr<DoneListener> listener = std::move(listener_);
-  done_.store(true);
+  const Progress before = progress_.exchange(Progress::done);
   changed_.notify_all();
-  if (listener) listener->on_done();
+  if (before == Progress::listened_to) tell(std::move(listener_));
+}
+
+void FutureCore::listen(std::shared_ptr<DoneListener> listener) noexcept {
+  if (!try_listen(listener)) tell(std::move(listener));
+}
+
+// The first test keeps us off the member while an earlier listener is being taken from it.
+bool FutureCore::try_listen(std::shared_ptr<DoneListener>& listener) noexcept {
+  if (is_done()) return false;
+  listener_ = std::move(listener);
+  Progress expected = Progress::undone;
+  if (progress_.compare_exchange_strong(expected, Progress::listened_to)) return true;
+  listener = std::move(listener_);
+  return false;
+}
+
+void FutureCore::stop_listening() noexcept {
+  Progress expected = Progress::listened_to;
+  if (progress_.compare_exchange_strong(expected, Progress::undone)) listener_ = nullptr;
 }
 
 bool FutureCore::await(Deadline& deadline, OnInterrupt on_interrupt) {
+  Callback::call_deferred();
   const auto done = [this] { return is_done(); };
   platform::spin_briefly([&] { return done() || deadline.has_passed(); });
   return changed_.await(done, deadline, on_interrupt);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <memory>
 #include <utility>
@@ -15,7 +16,21 @@ namespace TPE_NAMESPACE::detail {
 class DoneListener {
  public:
   virtual ~DoneListener() = default;
-  virtual void on_done() noexcept = 0;
+  virtual void on_done(std::shared_ptr<DoneListener> self) noexcept = 0;
+};
+
+class Helper;
+
+// Settles a future that has no task of its own, such as a continuation's. It lives as long as that future.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  // At most once. The driver still has to finish the future, when the work beneath it has stopped.
+  virtual void on_cancel(bool interrupt_if_running) noexcept = 0;
+
+  // Offers the helper what the future is waiting for, now and from now on.
+  virtual void accept_help(const std::shared_ptr<Helper>& helper) = 0;
 };
 
 // What a pool with the options for servers wants to know of a future.
@@ -25,7 +40,7 @@ class FutureOwner {
 
   // Both come before the future is done. The first is called under its lock, so it must not call it, or user code.
   virtual void on_finished(TaskId id) noexcept = 0;
-  virtual void on_cancelled_before_start(TaskId id) noexcept = 0;
+  virtual void on_nothing_left_to_run(TaskId id) noexcept = 0;
 };
 
 class ErrorSink {
@@ -41,13 +56,15 @@ class ErrorSink {
 //
 // Whoever moves it out of `pending` (the runner, a cancel, or the destructor of a task that never ran) owns the
 // callable and marks the future done. `ending` is while the captures are destroyed, so `done` means that they are gone.
+// A future with a Driver is `running` from the start.
 class FutureCore {
  public:
   virtual ~FutureCore() { report_if_uncollected(); }
 
   // The task that runs this future, or cancels it if destroyed unrun.
   static Task make_task(const std::shared_ptr<FutureCore>& future, Priority priority);
-  static bool is_cancelled_task(const Task& task);
+  void set_id(TaskId id) noexcept { id_ = id; }
+  static bool has_nothing_to_run(const Task& task);  // its future was cancelled, or its waiter has run it
 
   // The future of a task that make_task or keep_future made, or else null.
   static const std::shared_ptr<FutureCore>* of(const Task& task) noexcept;
@@ -61,11 +78,13 @@ class FutureCore {
   // Where its exception goes if nobody takes it. Null: nowhere.
   void set_error_sink(std::shared_ptr<const ErrorSink> sink) noexcept { error_sink_ = std::move(sink); }
 
-  // Before the task is submitted.
-  void set_listener(std::shared_ptr<DoneListener> listener) noexcept { listener_ = std::move(listener); }
+  // There is one listener at a time. If the future is done already, the first calls it and the second returns false.
+  void listen(std::shared_ptr<DoneListener> listener) noexcept;
+  bool try_listen(std::shared_ptr<DoneListener>& listener) noexcept;
+  void stop_listening() noexcept;
 
   [[nodiscard]] TaskId id() const noexcept { return id_; }
-  [[nodiscard]] bool is_done() const { return done_.load(); }
+  [[nodiscard]] bool is_done() const { return progress_.load() == Progress::done; }
   [[nodiscard]] bool is_cancelled() const { return cancelled_.load(); }
   [[nodiscard]] bool is_consumed() const { return consumed_.load(); }
 
@@ -74,7 +93,34 @@ class FutureCore {
   // Like cancel(true), but also interrupts a running task that was cancelled earlier without an interrupt.
   void abandon() TPE_EXCLUDES(mutex_);
 
+  // Like a cancel that comes too late for a running task, and leaves the queue alone.
+  void cancel_if_unstarted() TPE_EXCLUDES(mutex_);
+
+  // Runs its task on the caller. What is left in the queue does nothing.
+  void run_if_unstarted() TPE_EXCLUDES(mutex_);
+
   bool await(Deadline& deadline, OnInterrupt on_interrupt);
+  Signal& changed() noexcept { return changed_; }
+
+  // ---- For a future with no task ----
+
+  // Before anyone else has it.
+  void set_driver(Driver& driver) noexcept;
+  [[nodiscard]] Driver* driver() const noexcept { return driver_; }
+
+  // Each returns false if it has been cancelled. After the second, it no longer can be.
+  bool begin_run(Run* run) TPE_EXCLUDES(mutex_);
+  bool refuse_cancels() TPE_EXCLUDES(mutex_);
+
+  // One of these makes a running future done. The caller must hold a reference to it.
+  void finish(std::exception_ptr failure = nullptr) noexcept;
+  void finish_as_cancelled() noexcept;
+
+  // ---- Once it is done ----
+
+  [[nodiscard]] bool has_result() const { return !is_cancelled() && !failure_; }
+  std::exception_ptr take_failure() noexcept { return std::exchange(failure_, nullptr); }
+  [[nodiscard]] const std::shared_ptr<const ErrorSink>& error_sink() const noexcept { return error_sink_; }
 
   // If it is done and unclaimed, destroys the outcome here and now. The worker may yet hold the last reference, and an
   // outcome that refers to its owner's locals must not be left for that.
@@ -84,38 +130,40 @@ class FutureCore {
   // Once done: claims the outcome, and throws it unless it is a result.
   void consume();
 
-  virtual void call_and_keep_result() = 0;
-  virtual void destroy_callable() noexcept = 0;
+  virtual void call_and_keep_result() {}
+  virtual void destroy_callable() noexcept {}
   virtual void destroy_result() noexcept = 0;
 
  private:
-  enum class Phase { pending, running, ending };
+  enum class Phase : std::uint8_t { pending, running, ending };
+  enum class Progress : std::uint8_t { undone, listened_to, done };
   class Runner;
   struct Wrapper;
 
   void run();
-  bool begin_run() TPE_EXCLUDES(mutex_);
+  bool take_from_its_pool(Run& run) TPE_EXCLUDES(mutex_);
   void end_run() TPE_EXCLUDES(mutex_);
   void interrupt_run() TPE_EXCLUDES(mutex_);
   void mark_done() noexcept;
   void report_if_uncollected() noexcept;
   std::shared_ptr<FutureOwner> tell_owner_it_has_finished() TPE_REQUIRES(mutex_);
   bool mark_cancelled(Phase& found, std::shared_ptr<FutureOwner>& owner) TPE_EXCLUDES(mutex_);
-  void on_task_destroyed() TPE_EXCLUDES(mutex_);
   void destroy_outcome() noexcept;
 
   TaskId id_;
-  std::shared_ptr<DoneListener> listener_;
+  Driver* driver_ = nullptr;
+  std::shared_ptr<DoneListener> listener_;  // belongs to whoever moves progress_ on from `listened_to`
   std::shared_ptr<const ErrorSink> error_sink_;
   std::exception_ptr failure_;  // the runner's until done
 
-  Mutex mutex_;
-  Phase phase_ TPE_GUARDED_BY(mutex_) = Phase::pending;
   std::weak_ptr<FutureOwner> owner_ TPE_GUARDED_BY(mutex_);
   Run* uninterrupted_run_ TPE_GUARDED_BY(mutex_) = nullptr;
-  Atomic<bool> cancelled_{false};   // written under mutex_
+  BriefMutex mutex_;
+  Phase phase_ TPE_GUARDED_BY(mutex_) = Phase::pending;
+  Atomic<bool> cancelled_{false};
   Atomic<bool> delivering_{false};  // an interrupt is on its way to the run; set under mutex_
-  Atomic<bool> done_{false};
+  Atomic<bool> is_run_by_waiter_{false};
+  Atomic<Progress> progress_{Progress::undone};
   Atomic<bool> consumed_{false};
   Signal changed_;
 };

@@ -65,7 +65,7 @@ class FutureGroup::Membership final : public DoneListener {
     entry_ = members_->unfinished.emplace(++members_->latest_ticket, future).first;
   }
 
-  void on_done() noexcept override { count_down(); }
+  void on_done(std::shared_ptr<DoneListener> /*self*/) noexcept override { count_down(); }
   void on_submitted() noexcept { count_down(); }
 
   void on_refused() noexcept {
@@ -108,7 +108,7 @@ FutureGroup::~FutureGroup() {
 
 void FutureGroup::submit(ThreadPoolExecutor& pool, const Member& future, Priority priority) {
   const auto membership = std::make_shared<Membership>(members_);
-  future->set_listener(membership);
+  future->listen(membership);
   Task task = FutureCore::make_task(future, priority);
   membership->join(future);
   try {

@@ -28,9 +28,8 @@ class FutureState : public FutureCore {
     }
   }
 
- protected:
   template <class F>
-  void keep_result_of(F& callable) {
+  void keep_result_of(F&& callable) {
     if constexpr (std::is_void_v<T>) {
       (void)detail::call(callable);
     } else if constexpr (std::is_reference_v<T>) {

@@ -64,6 +64,7 @@ class TPE_CAPABILITY BriefMutex {
 class Deadline {
  public:
   explicit Deadline(Duration timeout);
+  explicit Deadline(std::chrono::steady_clock::time_point time) : time_(time) {}
   [[nodiscard]] bool has_passed() const { return time_ != never && Clock::now() >= time_; }
 
  private:

@@ -1,5 +1,7 @@
 #include "tpe/detail/platform/native_thread.h"
 
+#include <sys/prctl.h>
+
 #include <unistd.h>
 
 #include <ctime>
@@ -101,6 +103,10 @@ bool Thread::join_by(Deadline& deadline) {
   const timespec time{end.count() / std::nano::den, end.count() % std::nano::den};
   is_joinable_ = pthread_timedjoin_np(handle_, nullptr, &time) != 0;
   return !is_joinable_;
+}
+
+void wake_this_thread_punctually() noexcept {
+  if (!checker::is_running()) prctl(PR_SET_TIMERSLACK, 1UL);
 }
 
 }  // namespace TPE_NAMESPACE::detail::platform

@@ -66,6 +66,9 @@ class Thread {
   static std::size_t least_stack_size();
 
   [[nodiscard]] bool joinable() const noexcept { return is_joinable_; }
+  [[nodiscard]] bool is_this_thread() const noexcept {
+    return is_joinable_ && pthread_equal(handle_, pthread_self()) != 0;
+  }
   void join();
 
   // These need a joinable thread, and return whether they joined it.
@@ -93,6 +96,9 @@ class Uncancellable {
  private:
   int before_ = PTHREAD_CANCEL_ENABLE;
 };
+
+// Linux lets a sleep overrun by 50 us, to save wake-ups. This thread would rather be on time.
+void wake_this_thread_punctually() noexcept;
 
 inline void exit_if_cancelled() { pthread_testcancel(); }
 

@@ -6,6 +6,7 @@
 
 namespace TPE_NAMESPACE::detail {
 
+class CallbackScope;
 class Run;
 class UserCode;
 struct Worker;
@@ -13,10 +14,11 @@ struct Worker;
 // All that the library keeps for each thread. It has no destructor, so it is still valid while the thread's other
 // thread-locals, or the program's statics, are being destroyed.
 struct ThreadLocals {
-  Run* run = nullptr;             // the innermost task running here
-  UserCode* user_code = nullptr;  // the innermost hook or destructor that a pool is calling here
-  Worker* worker = nullptr;       // the worker that this thread runs, until the thread is about to end
-  std::uint64_t worker_of = 0;    // the serial number of the pool that started this thread
+  Run* run = nullptr;                 // the innermost task running here
+  UserCode* user_code = nullptr;      // the innermost hook or destructor that a pool is calling here
+  Worker* worker = nullptr;           // the worker that this thread runs, until the thread is about to end
+  std::uint64_t worker_of = 0;        // the serial number of the pool that started this thread
+  CallbackScope* callback = nullptr;  // the innermost callback of a future that is running here
 };
 
 }  // namespace TPE_NAMESPACE::detail

@@ -18,11 +18,17 @@ void await_termination_at_any_cost(Pool& pool) {
 
 }  // namespace
 
+std::vector<Task> shutdown_now(Pool& pool) {
+  pool.backlog.tell(&Backlog::on_shutdown_now);
+  return pool.shutdown_now();
+}
+
 void close(Pool& pool) {
   pool.shutdown();
   if (pool.threads().is_inside_pool()) return;
   await_termination_at_any_cost(pool);
   pool.threads().join_all();
+  pool.backlog.tell(&Backlog::on_close);
 }
 
 void drain(Pool& pool) {
@@ -35,7 +41,7 @@ std::vector<Task> close(Pool& pool, Duration grace) {
   if (pool.threads().is_inside_pool()) return {};
   Deadline deadline(grace);
   pool.waiters().await_termination_or_failed_start(deadline);
-  std::vector<Task> unrun = pool.shutdown_now();
+  std::vector<Task> unrun = shutdown_now(pool);
   close(pool);
   return unrun;
 }

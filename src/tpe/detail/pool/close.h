@@ -10,6 +10,7 @@ namespace TPE_NAMESPACE::detail {
 
 class Pool;
 
+std::vector<Task> shutdown_now(Pool& pool);
 void close(Pool& pool);
 void drain(Pool& pool);  // lets the pool's own tasks go on submitting
 std::vector<Task> close(Pool& pool, Duration grace);

@@ -23,14 +23,6 @@ std::string line_for(TaskId id, const std::exception_ptr& error) {
   return line;
 }
 
-void print_error(TaskId id, const std::exception_ptr& error) {
-  try {
-    (void)std::fprintf(stderr, "%s\n", line_for(id, error).c_str());
-  } catch (const std::bad_alloc&) {
-    (void)std::fprintf(stderr, "%s\n", what(error));
-  }
-}
-
 // Returns its exception, if any.
 template <class Hook, class... Arguments>
 std::exception_ptr call_hook(const Pool* pool, const Hook& hook, const Arguments&... arguments) noexcept {
@@ -44,6 +36,14 @@ std::exception_ptr call_hook(const Pool* pool, const Hook& hook, const Arguments
 }
 
 }  // namespace
+
+void print_error(TaskId id, const std::exception_ptr& error) {
+  try {
+    (void)std::fprintf(stderr, "%s\n", line_for(id, error).c_str());
+  } catch (const std::bad_alloc&) {
+    (void)std::fprintf(stderr, "%s\n", what(error));
+  }
+}
 
 LastingHooks::LastingHooks(const Pool& pool, Options& options)
     : pool_(&pool),

@@ -10,6 +10,9 @@
 
 namespace TPE_NAMESPACE::detail {
 
+// The default on_error: one line on standard error.
+void print_error(TaskId id, const std::exception_ptr& error);
+
 // The hooks that may be called after the pool is gone: by a future, or by a thread that the factory started in vain.
 class LastingHooks final : public ErrorSink {
  public:

@@ -8,6 +8,7 @@
 
 #include "tpe/detail/platform/library.h"
 #include "tpe/detail/platform/platform.h"
+#include "tpe/detail/pool/backlog.h"
 #include "tpe/detail/pool/ctl.h"
 #include "tpe/detail/pool/hooks.h"
 #include "tpe/detail/pool/recovery.h"
@@ -83,6 +84,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   const Origin origin{};
   const bool drains_on_destruction;
+  BacklogSlot backlog;
 
  private:
   Pool(Options& options, const Settings& settings);

@@ -69,7 +69,7 @@ struct alignas(platform::cache_line) Worker : std::enable_shared_from_this<Worke
   WorkerId id;
   WorkerLock lock;
   Run run{nullptr};
-  const Pool* running_task_of = nullptr;  // null between tasks
+  Pool* running_task_of = nullptr;        // null between tasks
   std::chrono::nanoseconds started_at{};  // of its task, if the pool keeps times
 
   // The starter's until the gate opens, and the worker's own from then on.

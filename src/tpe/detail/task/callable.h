@@ -22,9 +22,9 @@ concept Callable = (CallableWith<std::decay_t<F>, std::stop_token> || CallableWi
 std::stop_token current_stop_token();
 
 template <class F, class... Arguments>
-decltype(auto) call_with(F& callable, Arguments... arguments) {
+decltype(auto) call_with(F& callable, Arguments&&... arguments) {
   using As = std::conditional_t<std::is_invocable_v<F&, Arguments...>, F&, F&&>;
-  return std::invoke(static_cast<As>(callable), std::move(arguments)...);
+  return std::invoke(static_cast<As>(callable), std::forward<Arguments>(arguments)...);
 }
 
 template <class F>

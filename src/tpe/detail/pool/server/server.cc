@@ -118,7 +118,7 @@ bool Server::may_start(Worker& worker, Task& task) {
   if (!needs_times_) return true;
   worker.started_at = platform::now();
   if (Stamp::waited(task, worker.started_at) <= max_queue_time_.nanoseconds()) return true;
-  if (FutureCore::is_cancelled_task(task)) return true;  // it will be skipped, and that is no expiry
+  if (FutureCore::has_nothing_to_run(task)) return true;  // it will be skipped, and that is no expiry
   expire(worker, task);
   return false;
 }
@@ -175,7 +175,7 @@ void Server::on_finished(TaskId id) noexcept {
   if (pool_.queue().shape.order != QueueShape::Order::custom) pool_.waiters().task_was_discharged();
 }
 
-void Server::on_cancelled_before_start(TaskId id) noexcept {
+void Server::on_nothing_left_to_run(TaskId id) noexcept {
   if (!pool_.origin.is_this_process()) return;
   try {
     pool_.drop(pool_.queue().extract_indexed(id));

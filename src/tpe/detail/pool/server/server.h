@@ -30,6 +30,7 @@ class Server final : public FutureOwner {
   Server(Pool& pool, Options& options);
 
   [[nodiscard]] bool is_threads_first() const { return is_threads_first_; }
+  [[nodiscard]] bool reports_uncollected_errors() const { return reports_uncollected_errors_; }
   [[nodiscard]] const std::function<Task(Task)>& decorate() const { return decorate_; }
 
   // ---- For the algorithm ----
@@ -47,7 +48,7 @@ class Server final : public FutureOwner {
 
  private:
   void on_finished(TaskId id) noexcept override;
-  void on_cancelled_before_start(TaskId id) noexcept override;
+  void on_nothing_left_to_run(TaskId id) noexcept override;
 
   std::optional<Refusal> accept_threads_first(Task& task, StartResult& failure);
   std::optional<Refusal> queue_and_grow(Task& task, StartResult& failure);

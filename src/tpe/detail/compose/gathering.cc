@@ -1,0 +1,55 @@
+#include "tpe/detail/compose/gathering.h"
+
+#include <utility>
+
+#include "tpe/detail/compose/helper.h"
+
+namespace TPE_NAMESPACE::detail {
+
+Gathering::Gathering(FutureCore& own, Wants wants, std::size_t inputs)
+    : CancelRelay(own), wants_(wants), awaited_(inputs + 1) {
+  watches_.reserve(inputs);
+}
+
+void Gathering::start() noexcept {
+  for (Watch& watch : watches_) watch.input.lock()->listen(share<DoneListener>(watch));
+  if (wants_ == Wants::any && try_finish_early()) return;
+  count_down();
+}
+
+void Gathering::on_input_done(Watch& watch) noexcept {
+  Watch* none = nullptr;
+  if (wants_ == Wants::any && first_.compare_exchange_strong(none, &watch) && try_finish_early()) return;
+  count_down();
+}
+
+// Whoever does this does not count down, so the count never reaches zero.
+bool Gathering::try_finish_early() noexcept {
+  if (awaited_to_finish_early_.fetch_sub(1) > 1 || !own().refuse_cancels()) return false;
+  for (Watch& watch : watches_) watch.input.lock()->stop_listening();  // their next owner may want to
+  keep_result(static_cast<std::size_t>(first_.load() - watches_.data()));
+  own().finish();
+  return true;
+}
+
+void Gathering::count_down() noexcept {
+  if (awaited_.fetch_sub(1) > 1) return;
+  keep_result(0);
+  own().finish();
+}
+
+// Last to first, so that a worker which an interrupt frees does not start an input that we are about to cancel.
+void Gathering::cancel_beneath(bool interrupt_if_running) noexcept {
+  for (auto watch = watches_.rbegin(); watch != watches_.rend(); ++watch) {
+    if (const std::shared_ptr<FutureCore> input = watch->input.lock()) input->cancel(interrupt_if_running);
+  }
+}
+
+// The helper takes the newest offer, so it works from the last input back, and the workers from the first.
+void Gathering::accept_help(const std::shared_ptr<Helper>& helper) {
+  for (const Watch& watch : watches_) {
+    if (std::shared_ptr<FutureCore> input = watch.input.lock()) helper->offer(std::move(input));
+  }
+}
+
+}  // namespace TPE_NAMESPACE::detail

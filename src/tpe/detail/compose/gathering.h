@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "tpe/detail/compose/cancel_relay.h"
+
+namespace TPE_NAMESPACE::detail {
+
+// when_all and when_any, apart from their types. Once cancelled, either waits for every input, since nobody else can.
+class Gathering : public CancelRelay {
+ public:
+  enum class Wants { all, any };
+
+  // The inputs must stay alive until `keep_result`, or until its own future is done.
+  void start() noexcept;
+  void accept_help(const std::shared_ptr<Helper>& helper) final;
+
+ protected:
+  Gathering(FutureCore& own, Wants wants, std::size_t inputs);
+
+  // Before `start`.
+  void add_input(const std::shared_ptr<FutureCore>& input) noexcept { watches_.emplace_back(*this, input); }
+
+  // `first` is the input that was done first, if any is wanted.
+  virtual void keep_result(std::size_t first) noexcept = 0;
+
+ private:
+  struct Watch final : Callback {
+    Watch(Gathering& owner, const std::shared_ptr<FutureCore>& future) noexcept : gathering(owner), input(future) {}
+    void call() noexcept override { gathering.on_input_done(*this); }
+
+    Gathering& gathering;
+    std::weak_ptr<FutureCore> input;
+  };
+
+  void on_input_done(Watch& watch) noexcept;
+  bool try_finish_early() noexcept;
+  void count_down() noexcept;
+  void cancel_beneath(bool interrupt_if_running) noexcept final;
+
+  const Wants wants_;
+  std::vector<Watch> watches_;
+  Atomic<std::size_t> awaited_;  // the inputs that are not done, and `start` itself
+  Atomic<Watch*> first_{nullptr};
+  Atomic<int> awaited_to_finish_early_{2};  // the first input, and `start`
+};
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,91 @@
+#include "tpe/detail/compose/loop.h"
+
+#include <algorithm>
+#include <array>
+#include <new>
+#include <utility>
+
+#include "tpe/detail/task/finally.h"
+#include "tpe/errors.h"
+
+namespace TPE_NAMESPACE::detail {
+namespace {
+
+// How often a thread looks for a failure elsewhere. More often would keep the compiler from vectorising a small body.
+constexpr std::uint64_t indices_between_looks = 1024;
+
+std::uint64_t helpers_for(ThreadPoolExecutor& pool, std::uint64_t count) {
+  int workers = pool.maximum_pool_size();
+  if (workers == unlimited) workers = std::max(pool.core_pool_size(), platform::usable_cpu_count());
+  if (pool.running_in_this_thread()) --workers;
+  return std::min(static_cast<std::uint64_t>(workers), count - 1);
+}
+
+}  // namespace
+
+Loop::Loop(ThreadPoolExecutor& pool, std::uint64_t count)
+    : pool_(pool), count_(count), helpers_(helpers_for(pool, count)) {}
+
+void Loop::run() {
+  take_part(helpers_);
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void Loop::take_part(std::uint64_t helpers) {
+  const std::array recruits{recruit(helpers - (helpers / 2)), recruit(helpers / 2)};
+  const Finally dismiss([&] {
+    Deadline never(forever);
+    for (const auto& recruited : recruits) {
+      if (recruited) recruited->cancel(false);
+    }
+    for (const auto& recruited : recruits) {
+      if (recruited) recruited->await(never, OnInterrupt::keep_waiting);
+    }
+  });
+  work();
+}
+
+// `helpers` counts the recruit and those that it may recruit. Returns null if the pool or the memory is full.
+std::shared_ptr<FutureCore> Loop::recruit(std::uint64_t helpers) noexcept {
+  if (helpers == 0 || next_.load() == count_ || has_failed_.load()) return nullptr;
+  try {
+    std::shared_ptr<FutureCore> future = make_future_state<void>([this, helpers] { take_part(helpers - 1); });
+    return pool_.try_execute(FutureCore::make_task(future, Priority())) ? future : nullptr;
+  } catch (...) {
+    return nullptr;
+  }
+}
+
+// A thread's chunks double from one index, so that a few slow bodies spread over the threads, and many quick ones cost
+// few claims.
+void Loop::work() try {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  for (std::uint64_t at_most = 1; claim(at_most, begin, end);) {
+    at_most = 2 * (end - begin);
+    for (std::uint64_t step = 0; begin < end; begin += step) {
+      if (has_failed_.load()) return;
+      step = std::min(end - begin, indices_between_looks);
+      run_range(begin, begin + step);
+    }
+  }
+} catch (...) {
+  if (const std::exception_ptr failure = std::current_exception()) return fail(failure);
+  fail(std::make_exception_ptr(Cancelled()));  // the body has ended its thread, which must go on unwinding
+  throw;
+}
+
+// Chunks shrink again towards the end, so that the threads finish together.
+bool Loop::claim(std::uint64_t at_most, std::uint64_t& begin, std::uint64_t& end) {
+  for (begin = next_.load(); begin < count_;) {
+    end = begin + std::clamp<std::uint64_t>((count_ - begin) / (4 * (helpers_ + 1)), 1, at_most);
+    if (next_.compare_exchange_strong(begin, end)) return true;
+  }
+  return false;
+}
+
+void Loop::fail(std::exception_ptr failure) noexcept {
+  if (!has_failed_.exchange(true)) failure_ = std::move(failure);
+}
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+
+#include "tpe/detail/platform/platform.h"
+#include "tpe/thread_pool_executor.h"
+
+namespace TPE_NAMESPACE::detail {
+
+// parallel_for, apart from its types. Each thread that takes part recruits up to two more, works until no index is
+// left, and then cancels its recruits and waits for them. One that has not started is done at once, so nobody waits
+// for the queue. The loop lives on the caller's stack.
+class Loop {
+ public:
+  Loop(ThreadPoolExecutor& pool, std::uint64_t count);
+  virtual ~Loop() = default;
+
+  // Rethrows the first exception.
+  void run();
+
+ protected:
+  virtual void run_range(std::uint64_t begin, std::uint64_t end) = 0;
+
+ private:
+  void take_part(std::uint64_t helpers);
+  std::shared_ptr<FutureCore> recruit(std::uint64_t helpers) noexcept;
+  void work();
+  bool claim(std::uint64_t at_most, std::uint64_t& begin, std::uint64_t& end);
+  void fail(std::exception_ptr failure) noexcept;
+
+  ThreadPoolExecutor& pool_;
+  const std::uint64_t count_;
+  const std::uint64_t helpers_;
+  Atomic<bool> has_failed_{false};
+  std::exception_ptr failure_;  // written by whoever sets has_failed_
+  alignas(platform::cache_line) Atomic<std::uint64_t> next_{0};
+};
+
+}  // namespace TPE_NAMESPACE::detail

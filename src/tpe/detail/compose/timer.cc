@@ -1,0 +1,77 @@
+#include "tpe/detail/compose/timer.h"
+
+#include <algorithm>
+
+#include "tpe/detail/compose/timer_queue.h"
+#include "tpe/rejection.h"
+
+namespace TPE_NAMESPACE::detail {
+namespace {
+
+bool is_saturation(const std::exception_ptr& refusal) noexcept {
+  try {
+    std::rethrow_exception(refusal);
+  } catch (const RejectedExecution& rejected) {
+    return rejected.reason() == RejectReason::saturated;
+  } catch (...) {
+    return false;
+  }
+}
+
+}  // namespace
+
+TimePoint later_by(TimePoint time, Duration delay) noexcept {
+  const std::chrono::nanoseconds wait = std::max(delay, Duration()).nanoseconds();
+  return wait < TimePoint::max() - time ? time + wait : TimePoint::max();
+}
+
+void Timer::start(std::shared_ptr<TimerQueue> queue) {
+  queue_ = std::move(queue);
+  if (!queue_->add(share(*this), schedule_.due)) own().finish_as_cancelled();
+}
+
+// Each run of a series is a task of its own.
+void Timer::hand_to_pool() noexcept { start_job(queue_->pool, repeats() ? TaskAccess::new_id() : own().id()); }
+
+// Whoever takes a waiting timer out of the queue finishes it. One that is with the pool is finished by its job.
+void Timer::on_cancel(bool interrupt_if_running) noexcept {
+  queue_->remove(*this) ? own().finish_as_cancelled() : Stage::on_cancel(interrupt_if_running);
+}
+
+// If another cancel has come first, it may not have reached the queue yet.
+void Timer::abandon() noexcept {
+  if (!own().cancel(false) && queue_->remove(*this)) own().finish_as_cancelled();
+}
+
+void Timer::on_awaited_done(FutureCore* job) noexcept {
+  if (!repeats()) return finish_like(job, queue_->pool);
+  if (!series_outlives(job)) {
+    queue_->remove(*this);
+    return finish_like(job, queue_->pool);
+  }
+  schedule_.due = next_due();
+  if (!queue_->rearm(*this, schedule_.due)) own().finish_as_cancelled();
+}
+
+// Only a shutdown ends it. Whatever else went wrong goes to on_error, except a lack of room.
+bool Timer::series_outlives(FutureCore* job) noexcept {
+  const bool has_run = job != nullptr && !job->is_cancelled();
+  if (!has_run && queue_->pool.is_shut_down_or_gone()) return false;
+  const std::exception_ptr refusal = take_refusal();
+  if (const std::exception_ptr failure = has_run ? job->take_failure() : refusal) {
+    if (has_run || !is_saturation(failure)) queue_->pool.report_error(own().id(), failure);
+  }
+  return true;
+}
+
+// At a fixed rate, the next time on the grid that has not passed. So missed runs are skipped.
+TimePoint Timer::next_due() const noexcept {
+  const TimePoint now = std::chrono::steady_clock::now();
+  if (schedule_.repeat == Repeat::with_fixed_delay) return later_by(now, schedule_.period);
+  const TimePoint next = later_by(schedule_.due, schedule_.period);
+  if (next >= now) return next;
+  const std::chrono::nanoseconds period = schedule_.period.nanoseconds();
+  return later_by(now, (period - (now - next) % period) % period);
+}
+
+}  // namespace TPE_NAMESPACE::detail

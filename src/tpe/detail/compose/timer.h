@@ -1,0 +1,82 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+#include "tpe/detail/compose/stage.h"
+#include "tpe/detail/future/future_state.h"
+#include "tpe/duration.h"
+
+namespace TPE_NAMESPACE::detail {
+
+class TimerQueue;
+
+template <class F>
+concept Repeatable = (std::is_invocable_v<std::decay_t<F>&> || std::is_invocable_v<std::decay_t<F>&, std::stop_token>);
+
+using TimePoint = std::chrono::steady_clock::time_point;
+
+// Saturates at the last time point, which never comes.
+TimePoint later_by(TimePoint time, Duration delay) noexcept;
+
+// A delayed or periodic task, apart from its types.
+class Timer : public Stage {
+ public:
+  enum class Repeat : std::uint8_t { never, at_fixed_rate, with_fixed_delay };
+
+  struct Schedule {
+    TimePoint due;
+    Repeat repeat = Repeat::never;
+    Duration period{};
+  };
+
+  // Throws if there is no memory or no thread, and then nothing is scheduled.
+  void start(std::shared_ptr<TimerQueue> queue);
+
+  // ---- For the queue ----
+
+  void hand_to_pool() noexcept;
+  void abandon() noexcept;
+  [[nodiscard]] bool repeats() const noexcept { return schedule_.repeat != Repeat::never; }
+
+  // Under the queue's lock.
+  static constexpr std::size_t nowhere = std::numeric_limits<std::size_t>::max();
+  std::size_t place_in_heap = nowhere;
+  bool is_with_pool = false;
+
+ protected:
+  Timer(FutureCore& own, const Schedule& schedule, Priority priority) noexcept
+      : Stage(own, priority), schedule_(schedule) {}
+
+ private:
+  void on_cancel(bool interrupt_if_running) noexcept final;
+  void on_awaited_done(FutureCore* job) noexcept final;
+  bool series_outlives(FutureCore* job) noexcept;
+  [[nodiscard]] TimePoint next_due() const noexcept;
+
+  std::shared_ptr<TimerQueue> queue_;
+  Schedule schedule_;
+};
+
+template <class T, class F>
+class TimerState final : public FutureState<T>, public Timer {
+ public:
+  template <class Source>
+  TimerState(Source&& callable, const Schedule& schedule, Priority priority)
+      : Timer(*this, schedule, priority), callable_(std::in_place, std::forward<Source>(callable)) {}
+
+ private:
+  void run_callable() override { this->keep_result_of(*callable_); }
+  void destroy_callable() noexcept override { callable_.reset(); }
+
+  std::optional<F> callable_;
+};
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,114 @@
+#include "tpe/detail/compose/timer_queue.h"
+
+#include <stdexcept>
+
+namespace TPE_NAMESPACE::detail {
+
+bool TimerQueue::add(std::shared_ptr<Timer> timer, TimePoint due) {
+  if (!origin_.is_this_library()) refuse_other_library("scheduler");
+  if (!origin_.is_this_process()) {
+    throw std::logic_error(
+        "tpe: this scheduler was inherited across a fork, and its thread stayed in the parent process");
+  }
+  {
+    const Lock lock(mutex_);
+    if (is_closed_) return false;
+    if (!thread_.joinable()) start_thread();
+    heap_.push(std::move(timer), due);
+    if (!would_oversleep(due)) return true;
+  }
+  parker_.unpark();
+  return true;
+}
+
+bool TimerQueue::rearm(Timer& timer, TimePoint due) noexcept {
+  {
+    const Lock lock(mutex_);
+    if (timer.place_in_heap == Timer::nowhere) return false;
+    timer.is_with_pool = false;
+    heap_.set_due(timer, due);
+    if (!would_oversleep(due)) return true;
+  }
+  parker_.unpark();
+  return true;
+}
+
+bool TimerQueue::would_oversleep(TimePoint due) {
+  if (due >= wakes_at_) return false;
+  wakes_at_ = TimePoint::min();
+  return true;
+}
+
+bool TimerQueue::remove(Timer& timer) noexcept {
+  if (!origin_.is_this_process()) return true;  // the lock may be held for ever, and no timer will fire
+  const Lock lock(mutex_);
+  if (timer.place_in_heap == Timer::nowhere) return false;
+  heap_.remove(timer);
+  return !timer.is_with_pool;
+}
+
+std::size_t TimerQueue::size() const {
+  if (!origin_.is_this_process()) return 0;
+  const Lock lock(mutex_);
+  return heap_.size();
+}
+
+// ---- The thread ----
+
+void TimerQueue::start_thread() {
+  thread_ = platform::Thread::start([self = shared_from_this()] { self->serve(); }, "tpe-timers", 0);
+}
+
+void TimerQueue::serve() {
+  platform::wake_this_thread_punctually();
+  const Run::Scope scope(run_);
+  for (;;) {
+    const TimePoint now = std::chrono::steady_clock::now();
+    std::shared_ptr<Timer> timer;
+    TimePoint wakes_at;
+    {
+      const Lock lock(mutex_);
+      if (is_closed_) return;
+      timer = take_due(now);
+      wakes_at = wakes_at_ = timer ? TimePoint::min() : heap_.next_due();
+    }
+    if (timer) {
+      timer->hand_to_pool();
+    } else {
+      Deadline deadline(wakes_at);
+      parker_.park(deadline);
+    }
+  }
+}
+
+std::shared_ptr<Timer> TimerQueue::take_due(TimePoint now) {
+  if (heap_.next_due() > now) return nullptr;
+  std::shared_ptr<Timer> timer = heap_.first();
+  timer->is_with_pool = true;
+  timer->repeats() ? heap_.set_due(*timer, TimePoint::max()) : heap_.remove(*timer);
+  return timer;
+}
+
+// ---- Closing ----
+
+void TimerQueue::close() noexcept {
+  if (!origin_.is_this_process()) return;
+  platform::Thread thread;
+  {
+    const Lock lock(mutex_);
+    is_closed_ = true;
+    thread = std::move(thread_);
+  }
+  while (const std::shared_ptr<Timer> timer = any_timer()) timer->abandon();
+  if (!thread.joinable() || thread.is_this_thread()) return;
+  run_.interrupt();
+  parker_.unpark();
+  thread.join();
+}
+
+std::shared_ptr<Timer> TimerQueue::any_timer() {
+  const Lock lock(mutex_);
+  return heap_.size() == 0 ? nullptr : heap_.last();
+}
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include "tpe/detail/compose/pool_ref.h"
+#include "tpe/detail/compose/timer_heap.h"
+#include "tpe/detail/platform/library.h"
+#include "tpe/detail/task/run.h"
+
+namespace TPE_NAMESPACE::detail {
+
+// A Scheduler's timers and its thread. A series keeps its entry while a run is with the pool, with a deadline that
+// never comes. So its runs cannot overlap, and arming it again needs no memory.
+class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
+ public:
+  explicit TimerQueue(PoolRef target) : pool(std::move(target)) {}
+
+  // Returns false once it is closed.
+  bool add(std::shared_ptr<Timer> timer, TimePoint due) TPE_EXCLUDES(mutex_);
+
+  // Returns false if the series has been removed meanwhile.
+  bool rearm(Timer& timer, TimePoint due) noexcept TPE_EXCLUDES(mutex_);
+
+  // Returns whether it was waiting for its time.
+  bool remove(Timer& timer) noexcept TPE_EXCLUDES(mutex_);
+
+  [[nodiscard]] std::size_t size() const TPE_EXCLUDES(mutex_);
+
+  // Cancels every timer, and joins the thread unless that is the caller.
+  void close() noexcept TPE_EXCLUDES(mutex_);
+
+  const PoolRef pool;
+
+ private:
+  void start_thread() TPE_REQUIRES(mutex_);
+  void serve() TPE_EXCLUDES(mutex_);
+  std::shared_ptr<Timer> take_due(TimePoint now) TPE_REQUIRES(mutex_);
+  bool would_oversleep(TimePoint due) TPE_REQUIRES(mutex_);
+  std::shared_ptr<Timer> any_timer() TPE_EXCLUDES(mutex_);
+
+  const Origin origin_{};
+  Parker parker_;
+  Run run_{nullptr};  // the thread's, so that `close` can interrupt a policy that waits for room
+
+  mutable BriefMutex mutex_;
+  TimerHeap heap_ TPE_GUARDED_BY(mutex_);
+  TimePoint wakes_at_ TPE_GUARDED_BY(mutex_) = TimePoint::min();  // the least while the thread is awake
+  bool is_closed_ TPE_GUARDED_BY(mutex_) = false;
+  platform::Thread thread_ TPE_GUARDED_BY(mutex_);
+};
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "tpe/detail/future/future_core.h"
+
+namespace TPE_NAMESPACE::detail {
+
+// A listener that may settle further futures, and so call further callbacks. A chain of any length takes a bounded
+// stack: past a fixed depth, a callback is deferred until the one that caused it has returned, on the same thread.
+// That needs no memory. An object is in at most one such call at a time.
+class Callback : public DoneListener {
+ public:
+  void on_done(std::shared_ptr<DoneListener> self) noexcept final;
+
+  // Before this thread blocks on a future, which a deferred callback may have been about to settle.
+  static void call_deferred() noexcept;
+
+ protected:
+  virtual void call() noexcept = 0;
+
+ private:
+  std::shared_ptr<DoneListener> self_;  // while it is deferred
+  Callback* next_ = nullptr;
+};
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,43 @@
+#include "tpe/detail/pool/entry.h"
+
+#include <optional>
+
+#include "tpe/detail/pool/server/decorate.h"
+#include "tpe/detail/task/finally.h"
+
+namespace TPE_NAMESPACE::detail {
+namespace {
+
+// A task that cannot be run is left for the pool to refuse.
+bool decorates(Pool& pool, const Task& task) {
+  return pool.server() != nullptr && pool.server()->decorate() && task &&
+         TaskAccess::closure(task).is_of_this_library();
+}
+
+}  // namespace
+
+std::shared_ptr<Pool> stand_in_for(const Pool& pool) {
+  if (!pool.origin.is_this_library()) refuse_other_library("pool");
+  auto stand_in = std::make_shared<Pool>(
+      Options{.core_pool_size = 0, .maximum_pool_size = unlimited, .rejection_policy = Rejector::policy_after_fork()});
+  stand_in->shutdown();
+  return stand_in;
+}
+
+void decorate_and_execute(Pool& pool, Task& task) {
+  if (decorates(pool, task)) Decoration(task, pool.server()->decorate(), *pool.hooks().lasting());
+  pool.execute(task);
+}
+
+bool decorate_and_try_to_execute(Pool& pool, Task& task) {
+  std::optional<Decoration> decoration;
+  if (decorates(pool, task)) decoration.emplace(task, pool.server()->decorate(), *pool.hooks().lasting());
+  const Finally unless_accepted([&] {
+    if (task && decoration) decoration->undo();
+  });
+  if (!pool.admit(task)) return true;
+  pool.rejector().refusals_without_policy.fetch_add(1);
+  return false;
+}
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "tpe/detail/compose/timer.h"
+#include "tpe/duration.h"
+#include "tpe/future.h"
+#include "tpe/thread_pool_executor.h"
+
+namespace TPE_NAMESPACE {
+
+// Hands tasks to a pool when they are due, and never early. It has one thread, started by the first timer. If that
+// start fails, the call throws and nothing is scheduled. Every member is thread-safe, and the pool may be destroyed
+// first. A task that the pool refuses ends with the policy's exception, or else is cancelled.
+class Scheduler {
+ public:
+  explicit Scheduler(ThreadPoolExecutor& pool);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+
+  // Cancels what is pending. It waits neither for that to come due, nor for tasks that are with the pool.
+  ~Scheduler();
+
+  // Tasks with equal deadlines reach the pool in the order of these calls.
+  template <detail::Callable F>
+  Future<detail::ResultOf<F>> at(std::chrono::steady_clock::time_point time, F&& callable, Priority priority = {}) {
+    return add<detail::ResultOf<F>>({.due = time}, std::forward<F>(callable), priority);
+  }
+
+  template <detail::Callable F>
+  Future<detail::ResultOf<F>> after(Duration delay, F&& callable, Priority priority = {}) {
+    return at(detail::later_by(std::chrono::steady_clock::now(), delay), std::forward<F>(callable), priority);
+  }
+
+  // Only the wait, for `then` or `co_await`.
+  Future<void> after(Duration delay) {
+    return after(delay, [] {});
+  }
+
+  // A series, at a fixed rate or with a fixed delay after each run. The first run is one period away. Runs never
+  // overlap, and those that are missed or find the pool saturated are skipped. An exception goes to on_error, and the
+  // series goes on. It ends when the future is cancelled or the pool is shut down. A period that is not positive throws
+  // std::invalid_argument.
+  template <detail::Repeatable F>
+  Future<void> every(Duration period, F&& callable, Priority priority = {}) {
+    return add<void>(series(Repeat::at_fixed_rate, period), std::forward<F>(callable), priority);
+  }
+
+  template <detail::Repeatable F>
+  Future<void> with_delay(Duration delay, F&& callable, Priority priority = {}) {
+    return add<void>(series(Repeat::with_fixed_delay, delay), std::forward<F>(callable), priority);
+  }
+
+  // The timers that are not yet due, and the series that have not ended.
+  [[nodiscard]] std::size_t pending() const;
+
+ private:
+  using Repeat = detail::Timer::Repeat;
+  using Schedule = detail::Timer::Schedule;
+
+  static Schedule series(Repeat repeat, Duration period);
+
+  template <class T, class F>
+  Future<T> add(const Schedule& schedule, F&& callable, Priority priority) {
+    detail::refuse_if_empty(callable);
+    auto timer =
+        std::make_shared<detail::TimerState<T, std::decay_t<F>>>(std::forward<F>(callable), schedule, priority);
+    timer->start(queue_);
+    return Future<T>(std::move(timer));
+  }
+
+  const std::shared_ptr<detail::TimerQueue> queue_;
+};
+
+}  // namespace TPE_NAMESPACE

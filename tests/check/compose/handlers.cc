@@ -1,0 +1,76 @@
+// What AsioExecutor is made of. tests/unit/asio_test.cc puts Asio on top of it.
+#include "tpe/detail/compose/handlers.h"
+
+#include "tests/check/compose/programs.h"
+
+namespace tpe::testing {
+namespace {
+
+using detail::Handlers;
+
+std::shared_ptr<Handlers> handlers_of(ThreadPoolExecutor& pool) {
+  return Handlers::of(detail::PoolRef(pool),
+                      [](const detail::PoolRef& ref) { return std::make_shared<Handlers>(ref); });
+}
+
+PROGRAM(posted_handler_runs, a_handler_that_finds_the_pool_saturated_runs_there_later, .preemptions = 1) {
+  auto pool = saturated_pool(1s);
+  const auto handlers = handlers_of(*pool);
+  std::string order;
+  Promise<void> done;
+  handlers->post([&] { order += 'a', expect(pool->running_in_this_thread()); });
+  handlers->post([&] { order += 'b', done.set_value(); });
+  done.future().get();
+  expect(order == "ab");
+}
+
+PROGRAM(posted_handler_runs, a_handler_runs_even_if_there_is_no_thread_to_keep_it, .preemptions = 1,
+        .spawn_failures = 2) {
+  ThreadPoolExecutor pool({.core_pool_size = 0, .on_error = [](TaskId, const std::exception_ptr&) {}});
+  Promise<void> done;
+  handlers_of(pool)->post([&] { done.set_value(); });
+  done.future().get();
+}
+
+// As a strand's do, each handler posts the next.
+PROGRAM(posted_handler_runs, the_destructor_waits_for_a_backlog_and_for_what_that_posts, .preemptions = 1) {
+  auto pool = choose(2) == 0 ? started_pool() : saturated_pool(1s);
+  const auto handlers = handlers_of(*pool);
+  int runs = 0;
+  handlers->post([&] { ++runs, handlers->post([&] { ++runs; }); });
+  pool.reset();
+  expect(runs == 2);
+}
+
+PROGRAM(posted_handler_runs, a_handler_that_another_caller_discards_comes_back, .preemptions = 1) {
+  auto pool =
+      started_pool({.core_pool_size = 1, .queue = bounded_queue(1), .rejection_policy = discard_oldest_policy()});
+  pool->execute([] { this_task::sleep_for(1s); });
+  come_to_rest();
+  Promise<void> done;
+  handlers_of(*pool)->post([&] { done.set_value(); });
+  pool->execute([] {});
+  done.future().get();
+}
+
+PROGRAM(posted_handler_runs, a_post_that_races_with_the_end_runs_before_close_returns_or_never, .preemptions = 1) {
+  auto pool = started_pool();
+  const auto handlers = handlers_of(*pool);
+  std::atomic<bool> is_closed = false;
+  bool is_alive = false;
+  at_once([&] { handlers->post([&, capture = capture_that_clears(is_alive)] { expect(!is_closed); }); },
+          [&] { end(pool), pool.reset(), is_closed = true; });
+  expect(!is_alive);
+}
+
+PROGRAM(posted_handler_runs, shutdown_now_ends_a_handler_that_posts_itself_for_ever, .preemptions = 1) {
+  auto pool = saturated_pool(1s);
+  const auto handlers = handlers_of(*pool);
+  std::function<void()> again = [&] { handlers->post(again); };
+  again();
+  pool->shutdown_now();
+  pool->close();
+}
+
+}  // namespace
+}  // namespace tpe::testing

@@ -1,0 +1,128 @@
+#include "tpe/asio.h"
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <memory>
+#include <stdexcept>
+
+#include "tests/unit/helpers.h"
+
+namespace tpe::testing {
+namespace {
+
+namespace asio = boost::asio;
+
+static_assert(asio::execution::is_executor_v<AsioExecutor>);
+
+TEST(a_strand_runs_its_handlers_on_the_pool_one_at_a_time_and_in_order) {
+  ThreadPoolExecutor pool(fixed_pool(4));
+  CHECK(AsioExecutor(pool) == AsioExecutor(pool));
+  const asio::any_io_executor strand = asio::make_strand(AsioExecutor(pool));
+  int next = 0;
+  const Latch done;
+  for (int i = 0; i < 10'000; ++i)
+    asio::post(strand, [&, i] { next += next == i && pool.running_in_this_thread() ? 1 : 0; });
+  asio::post(strand, [done] { done.open(); });
+  done.wait();
+  CHECK_EQUAL(next, 10'000);
+}
+
+TEST(a_rejection_does_not_wedge_a_strand) {
+  Log log;
+  ThreadPoolExecutor pool(one_worker(synchronous_queue()));
+  const auto strand = asio::make_strand(AsioExecutor(pool));
+  const Occupy busy(pool);
+  asio::post(strand, log.task("refused"));
+  CHECK(log.text().empty() && pool.metrics().refused_count == 1);
+  busy.release();
+  const Latch done;
+  asio::post(strand, log.task("later"));
+  asio::post(strand, [done] { done.open(); });
+  done.wait();
+  CHECK_EQUAL(log.text(), "refused later");
+}
+
+TEST(a_strands_backlog_runs_while_its_pool_is_destroyed_and_the_strand_outlives_it) {
+  for (const int capacity : {1, 100}) {
+    auto pool = std::make_unique<ThreadPoolExecutor>(one_worker(bounded_queue(capacity)));
+    const auto strand = asio::make_strand(AsioExecutor(*pool));
+    int runs = 0;
+    const Occupy busy(*pool);
+    pool->execute(nothing);
+    for (int i = 0; i < 100; ++i) asio::post(strand, [&] { ++runs; });
+    pool->shutdown();
+    busy.release();
+    pool.reset();
+    bool is_gone = false;
+    asio::post(strand, [&, capture = on_destruction([&] { is_gone = true; })] { ++runs; });
+    CHECK(runs == 100 && is_gone);
+  }
+}
+
+TEST(after_shutdown_now_the_handlers_are_destroyed_even_those_that_hold_their_strand) {
+  int gone = 0;
+  {
+    ThreadPoolExecutor pool(one_worker());
+    const auto strand = asio::make_strand(AsioExecutor(pool));
+    const Occupy busy(pool);
+    for (int i = 0; i < 3; ++i)
+      asio::post(strand, [strand, capture = on_destruction([&] { ++gone; })] { std::abort(); });
+    pool.shutdown_now();
+  }
+  CHECK_EQUAL(gone, 3);
+}
+
+TEST(an_exception_from_a_handler_goes_to_on_error_and_the_strand_goes_on) {
+  Log log;
+  ThreadPoolExecutor pool({.core_pool_size = 1, .on_error = log.on_error()});
+  const auto strand = asio::make_strand(AsioExecutor(pool));
+  asio::post(strand, [] { throw std::runtime_error("thrown"); });
+  asio::post(strand, log.task("next"));
+  pool.close();
+  CHECK_EQUAL(log.text(), "thrown next");
+}
+
+TEST(a_handler_may_destroy_the_pool) {
+  auto pool = std::make_unique<ThreadPoolExecutor>(one_worker());
+  const auto strand = asio::make_strand(AsioExecutor(*pool));
+  const Latch is_gone;
+  const Latch is_posted;
+  asio::post(strand, [&pool, is_posted] { is_posted.wait(), pool.reset(); });
+  asio::post(strand, [strand, capture = on_destruction([is_gone] { is_gone.open(); })] {});
+  is_posted.open();
+  is_gone.wait();
+  CHECK(pool == nullptr);
+}
+
+// Asio 1.74 has coroutines only with g++.
+#ifdef BOOST_ASIO_HAS_CO_AWAIT
+
+asio::awaitable<int> wait_for(std::chrono::microseconds time, std::shared_ptr<void> /*capture*/) {
+  asio::steady_timer timer(co_await asio::this_coro::executor, time);
+  co_await timer.async_wait(asio::use_awaitable);
+  co_return 7;
+}
+
+TEST(co_spawn_runs_on_the_pool_and_one_that_is_still_waiting_goes_with_it) {
+  bool is_gone = false;
+  {
+    ThreadPoolExecutor pool(one_worker());
+    Promise<int> result;
+    asio::co_spawn(AsioExecutor(pool), wait_for(24h, on_destruction([&] { is_gone = true; })),
+                   [](std::exception_ptr, int) {});
+    asio::co_spawn(asio::make_strand(AsioExecutor(pool)), wait_for(100us, nullptr),
+                   [&](std::exception_ptr, int value) { result.set_value(pool.running_in_this_thread() ? value : 0); });
+    CHECK_EQUAL(result.future().get(), 7);
+    pool.close();
+  }
+  CHECK(is_gone);
+}
+
+#endif
+
+}  // namespace
+}  // namespace tpe::testing
