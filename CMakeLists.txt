@@ -22,6 +22,7 @@ file(GLOB_RECURSE tpe_sources CONFIGURE_DEPENDS src/tpe/*.cc)
 add_library(tpe ${tpe_sources})
 add_library(tpe::tpe ALIAS tpe)
 target_compile_features(tpe PUBLIC cxx_std_20)
+target_compile_options(tpe PRIVATE -fno-semantic-interposition) # or nothing could be inlined under -fPIC
 target_link_libraries(tpe PUBLIC Threads::Threads)
 target_include_directories(tpe PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>

@@ -106,6 +106,13 @@ struct TaskAccess {
   static void set_priority(Task& task, Priority priority) noexcept { task.label_.priority = priority; }
   static void copy_label(const Task& from, Task& to) noexcept { to.label_ = from.label_; }
 
+  // Requires that `to` is empty, and `from` is not.
+  static void relocate(Task& from, Task& to) noexcept {
+    to.label_ = from.label_;
+    from.label_.id_and_time = 0;
+    to.closure_.fill_from(from.closure_);
+  }
+
   static constexpr int time_bits = 40;
   static void set_time(Task& task, std::uint64_t time) noexcept {
     task.label_.id_and_time = (task.label_.id_and_time & Task::Label::id_mask) | (time >> 32 << Task::Label::id_bits);

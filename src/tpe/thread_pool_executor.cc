@@ -10,6 +10,8 @@ using detail::Settings;
 
 namespace {
 
+TPE_OUT_OF_LINE void execute_on_stand_in(const detail::Pool& pool, Task& task) { stand_in_for(pool)->execute(task); }
+
 detail::Ctl state_of(const detail::Pool& pool) {
   return pool.origin.is_this_process() ? pool.ctl() : detail::Ctl(RunState::terminated, 0);
 }
@@ -22,6 +24,7 @@ ThreadPoolExecutor::~ThreadPoolExecutor() {
   if (pool_->origin.is_this_process()) {
     pool_->drains_on_destruction ? detail::drain(*pool_) : detail::close(*pool_);
     pool_->backlog.tell(&detail::Backlog::on_pool_destroyed);
+    pool_->pins.on_handle_destroyed(pool_);
   } else {
     std::construct_at(&pool_);  // lets go of it without destroying it: its tasks are the parent's
   }
@@ -32,11 +35,16 @@ inline std::shared_ptr<detail::Pool> ThreadPoolExecutor::pool() const {
   return stand_in_for(*pool_);
 }
 
-void ThreadPoolExecutor::execute(Task task) { decorate_and_execute(*pool(), task); }
+void ThreadPoolExecutor::execute(Task task) {
+  detail::Pool& pool = *pool_;
+  if (!is_usable(pool)) return execute_on_stand_in(pool, task);
+  const detail::Pins::Pin pin(pool.pins);
+  decorate_and_execute(pool, task);
+}
 
 void ThreadPoolExecutor::execute(Task task, Priority priority) {
   detail::TaskAccess::set_priority(task, priority);
-  decorate_and_execute(*pool(), task);
+  execute(std::move(task));
 }
 
 bool ThreadPoolExecutor::try_execute(Task&& task) { return decorate_and_try_to_execute(*pool(), task); }

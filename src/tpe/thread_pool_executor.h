@@ -33,7 +33,7 @@ class ThreadPoolExecutor {
 
   // Gives the task to a new worker while there are fewer than core; else to the queue; else to a new worker while there
   // are fewer than the maximum; else to the rejection policy. If this throws, no worker runs the task.
-  void execute(Task task);
+  TPE_HOT void execute(Task task);
   void execute(Task task, Priority priority);
 
   // Returns false instead of calling the policy. Moves from the task only on success.

@@ -2,9 +2,13 @@ import com.sun.management.OperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -20,7 +24,7 @@ public final class JdkContender {
     int workers = Integer.parseInt(arguments[1]);
     ExecutorService pool = workload.equals("caller_runs")
         ? new ThreadPoolExecutor(workers, workers, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1024), new ThreadPoolExecutor.CallerRunsPolicy())
-        : Executors.newFixedThreadPool(workers);
+        : workload.equals("timers") || workload.endsWith("lateness") ? scheduledPool(workers) : Executors.newFixedThreadPool(workers);
     for (int i = 0; i < 2; i++) measure(workload, pool, workers, true);
     System.out.print(measure(workload, pool, workers, false));
     System.exit(0);
@@ -37,8 +41,75 @@ public final class JdkContender {
       case "five_microseconds": return percentOfIdeal(pool, workers, 100_000 / scale);
       case "idle": return idleCpuMilliseconds(pool, 1000 / scale);
       case "memory": return bytesPerQueuedTask(pool, workers, TASKS / scale);
-      default: return System.getProperty("java.version");
+      case "tree": return nanosecondsPerTaskOfTree(pool, isWarmUp ? 17 : 19);
+      case "timers": return nanosecondsPerCancelledTimer((ScheduledExecutorService) pool, TASKS / scale);
+      case "median_lateness": return lateness((ScheduledExecutorService) pool, 0.5, scale);
+      case "tail_lateness": return lateness((ScheduledExecutorService) pool, 0.99, scale);
+      case "chain": return nanosecondsPerLink(pool, 100_000 / scale);
+      case "version": return System.getProperty("java.version");
+      default: return "";
     }
+  }
+
+  /** By default a cancelled timer would stay queued. */
+  private static ExecutorService scheduledPool(int workers) {
+    ScheduledThreadPoolExecutor pool = new ScheduledThreadPoolExecutor(workers);
+    pool.setRemoveOnCancelPolicy(true);
+    return pool;
+  }
+
+  private static long scattered(int index, long range) {
+    return index * 2_654_435_761L % range;
+  }
+
+  private static double nanosecondsPerCancelledTimer(ScheduledExecutorService pool, int count) {
+    long minute = TimeUnit.MINUTES.toNanos(1);
+    long start = System.nanoTime();
+    Future<?>[] timers = new Future<?>[count];
+    for (int i = 0; i < count; i++) timers[i] = pool.schedule(() -> {}, minute + scattered(i, minute), TimeUnit.NANOSECONDS);
+    for (Future<?> timer : timers) timer.cancel(false);
+    return (double) (System.nanoTime() - start) / count;
+  }
+
+  private static double lateness(ScheduledExecutorService pool, double quantile, int scale) throws Exception {
+    long[] late = new long[1000];
+    CountDownLatch done = new CountDownLatch(late.length);
+    for (int i = 0; i < late.length; i++) {
+      int index = i;
+      long delay = 20_000_000 + scattered(i, 1_000_000_000 / scale);
+      long due = System.nanoTime() + delay;
+      pool.schedule(() -> {
+        late[index] = System.nanoTime() - due;
+        done.countDown();
+      }, delay, TimeUnit.NANOSECONDS);
+    }
+    done.await();
+    Arrays.sort(late);
+    return late[(int) (quantile * late.length)] / 1000.0;
+  }
+
+  private static double nanosecondsPerLink(ExecutorService pool, int links) throws Exception {
+    long start = System.nanoTime();
+    CompletableFuture<Integer> first = new CompletableFuture<>();
+    CompletableFuture<Integer> last = first;
+    for (int i = 0; i < links; i++) last = last.thenApplyAsync(sum -> sum + 1, pool);
+    first.complete(0);
+    if (last.get() != links) throw new AssertionError("the chain gave a wrong sum");
+    return (double) (System.nanoTime() - start) / links;
+  }
+
+  private static double nanosecondsPerTaskOfTree(ExecutorService pool, int depth) throws Exception {
+    int tasks = (2 << depth) - 1;
+    CountDownLatch done = new CountDownLatch(tasks);
+    long start = System.nanoTime();
+    pool.execute(() -> grow(pool, depth, done));
+    done.await();
+    return (double) (System.nanoTime() - start) / tasks;
+  }
+
+  private static void grow(ExecutorService pool, int depth, CountDownLatch done) {
+    for (int child = 0; depth > 0 && child < 2; child++) pool.execute(() -> grow(pool, depth - 1, done));
+    done.countDown();
   }
 
   private static double nanosecondsPerTask(ExecutorService pool, int producers, int tasks, int rounds) throws Exception {

@@ -1,4 +1,5 @@
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/version.hpp>
 
@@ -16,6 +17,21 @@ struct AsioPool {
   }
 
   int round_trip() { return tpe::bench::round_trip_by_promise(*this); }
+
+  using Timer =
+      boost::asio::basic_waitable_timer<std::chrono::steady_clock, boost::asio::wait_traits<std::chrono::steady_clock>,
+                                        boost::asio::thread_pool::executor_type>;
+
+  template <class F>
+  Timer after(std::chrono::nanoseconds delay, F task) {
+    Timer timer(pool, delay);
+    timer.async_wait([kept = std::move(task)](const boost::system::error_code& error) {
+      if (!error) kept();
+    });
+    return timer;
+  }
+
+  static void cancel(Timer& timer) { timer.cancel(); }
 
   boost::asio::thread_pool pool;
 };

@@ -28,8 +28,15 @@ WORKLOADS = [
     Workload("five_microseconds", "5 us tasks, % of ideal", more_is_better=True),
     Workload("round_trip_after_idle", "submit then get after 500 us idle, us"),
     Workload("caller_runs", "queue of 1,024 with caller-runs, ns a task"),
+    Workload("tree", "tasks that submit tasks, ns a task"),
     Workload("idle", "idle for a second, ms of CPU"),
     Workload("memory", "bytes for each queued task"),
+    Workload("timers", "a million timers scheduled and cancelled, ns each"),
+    Workload("median_lateness", "lateness of a timer, median, us"),
+    Workload("tail_lateness", "lateness of a timer, 99th percentile, us"),
+    Workload("chain", "a chain of 100,000 continuations, ns each"),
+    Workload("large_loop", "a loop over 10,000,000 cells, us"),
+    Workload("small_loop", "a loop over 10,000 cells, us"),
 ]
 CONDITIONS = {
     "quiet": "Two workers",

@@ -18,6 +18,14 @@ struct FollyPool {
     return folly::via(&pool, [] { return 1; }).get();
   }
 
+  int chain(int links) {
+    folly::Promise<int> first;
+    folly::Future<int> last = first.getSemiFuture().via(&pool);
+    for (int i = 0; i < links; ++i) last = std::move(last).thenValue([](int sum) { return sum + 1; });
+    first.setValue(0);
+    return std::move(last).get();
+  }
+
   folly::CPUThreadPoolExecutor pool;
 };
 

@@ -79,6 +79,55 @@ void print_growth_table() {
   }
 }
 
+void print_composition_growth() {
+  print_growth("scheduling and cancelling timers", [](int count) {
+    TpePool pool(2);
+    return nanoseconds_per_cancelled_timer(pool, count) * count / 1e6;
+  });
+  print_growth("a chain of continuations", [](int count) {
+    TpePool pool(2);
+    return nanoseconds_per_link(pool, count) * count / 1e6;
+  });
+  print_growth("when_all", [](int count) {
+    std::vector<Promise<void>> promises(static_cast<std::size_t>(count));
+    std::vector<Future<void>> futures;
+    futures.reserve(promises.size());
+    for (Promise<void>& promise : promises) futures.push_back(promise.future());
+    return nanoseconds_for([&] {
+             const auto all = when_all(std::move(futures));
+             for (Promise<void>& promise : promises) promise.set_value();
+             all.wait();
+           }) /
+           1e6;
+  });
+  print_growth("a loop", [](int count) {
+    TpePool pool(2);
+    return microseconds_per_loop(pool, count, 5) / 1e3;
+  });
+}
+
+template <class Add>
+void print_bytes_each(const char* what, Add add) {
+  std::cout << "| " << what;
+  for (const int count : {100'000, 1'000'000}) {
+    const auto allocated = [] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd); };
+    TpePool pool(2);
+    Promise<void> promise;
+    Future<void> last = promise.future();
+    const double before = allocated();
+    for (int i = 0; i < count; ++i) add(pool, last);
+    std::cout << " | " << (allocated() - before) / count;
+  }
+  std::cout << " |\n";
+}
+
+void print_composition_memory() {
+  std::cout << "| Bytes for each | Of 100,000 | Of 1,000,000 |\n|---|---|---|\n";
+  print_bytes_each("timer", [](TpePool& pool, Future<void>& /*last*/) { pool.timers.after(forever); });
+  print_bytes_each("continuation",
+                   [](TpePool& pool, Future<void>& last) { last = std::move(last).then(pool.pool, [] {}); });
+}
+
 void print_burst() {
   const auto print = [allocated = mallinfo2().uordblks, resident = process_status("VmRSS")](const char* when) {
     std::cout << "| " << when << " | " << (mallinfo2().uordblks - allocated) / 1024 << " | "
@@ -122,7 +171,9 @@ int main() try {
   std::cout << std::fixed << std::setprecision(1);
   tpe::bench::print_burst();
   tpe::bench::print_cycles();
-  tpe::bench::print_growth_table();  // Last: after it, the allocator gives no memory back.
+  tpe::bench::print_composition_memory();
+  tpe::bench::print_growth_table();  // From here on, the allocator gives no memory back.
+  tpe::bench::print_composition_growth();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -1,5 +1,7 @@
 #include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 #include <oneapi/tbb/version.h>
 
 #include "tests/bench/workloads.h"
@@ -19,8 +21,25 @@ struct TbbPool {
 
   int round_trip() { return tpe::bench::round_trip_by_promise(*this); }
 
+  // From a task, into that worker's own deque.
+  template <class F>
+  void spawn(F task) {
+    group.run(std::move(task));
+  }
+
+  // In an arena of its usual size, which is one thread for each CPU, the caller among them.
+  template <class Body>
+  void for_each(int count, Body body) {
+    tbb::parallel_for(0, count, body);
+  }
+
+  ~TbbPool() {
+    arena.execute([this] { group.wait(); });
+  }
+
   tbb::global_control limit;
   tbb::task_arena arena;
+  tbb::task_group group;
 };
 
 }  // namespace

@@ -6,14 +6,10 @@
 #pragma once
 
 #include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
-#include <cstdint>
 #include <ctime>
-#include <fstream>
 #include <future>
 #include <iostream>
 #include <memory>
@@ -22,37 +18,10 @@
 #include <thread>
 #include <vector>
 
+#include "tests/bench/composition_workloads.h"
+#include "tests/bench/measuring.h"
+
 namespace tpe::bench {
-
-using Clock = std::chrono::steady_clock;
-
-template <class Action>
-double nanoseconds_for(Action action) {
-  const Clock::time_point start = Clock::now();
-  action();
-  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
-}
-
-inline double resident_bytes() {
-  long pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return static_cast<double>(pages * sysconf(_SC_PAGESIZE));
-}
-
-// Every task counts itself, and the last wakes the waiter.
-class alignas(128) Countdown {
- public:
-  explicit Countdown(int count) : left_(count) {}
-  void count() {
-    if (left_.fetch_sub(1) == 1) std::promise<void>(std::move(reached_)).set_value();
-  }
-  void wait() { zero_.wait(); }
-
- private:
-  std::atomic<int> left_;
-  std::promise<void> reached_;
-  std::future<void> zero_ = reached_.get_future();
-};
 
 // From the first post to the last task's end.
 template <class Pool, class Work>
@@ -87,12 +56,6 @@ double median_round_trip(Pool& pool, std::chrono::microseconds idle) {
   return samples[samples.size() / 2] / 1000;
 }
 
-inline void churn(int rounds) {
-  std::uint64_t x = 1;
-  for (int i = 0; i < rounds; ++i) x = (x ^ (x >> 7)) * 0x9e3779b97f4a7c15;
-  asm volatile("" : : "r"(x));  // NOLINT(hicpp-no-assembler): keeps the loop
-}
-
 // The ideal is the same work with no pool, shared evenly between the CPUs.
 template <class Pool>
 double percent_of_ideal(Pool& pool, int workers) {
@@ -104,6 +67,37 @@ double percent_of_ideal(Pool& pool, int workers) {
   const double ideal = 5000.0 / std::min(workers, CPU_COUNT(&cpus));
   return 100 * ideal / nanoseconds_per_task(pool, 1, 100'000, [rounds] { churn(rounds); });
 }
+
+// Each task submits two more, down to that depth, so the work arises on the workers. A pool that has `spawn` for that
+// uses it.
+template <class Pool>
+class Tree {
+ public:
+  Tree(Pool& pool, int depth) : pool_(pool), depth_(depth), done_(tasks()) {}
+
+  double nanoseconds_per_task() {
+    return nanoseconds_for([this] { pool_.post([this] { grow(depth_); }), done_.wait(); }) / tasks();
+  }
+
+ private:
+  [[nodiscard]] int tasks() const { return (2 << depth_) - 1; }
+
+  void grow(int depth) {
+    for (int child = 0; depth > 0 && child < 2; ++child) {
+      const auto task = [this, depth] { grow(depth - 1); };
+      if constexpr (requires { pool_.spawn(task); }) {
+        pool_.spawn(task);
+      } else {
+        pool_.post(task);
+      }
+    }
+    done_.count();
+  }
+
+  Pool& pool_;
+  const int depth_;
+  Countdown done_;
+};
 
 template <class Pool>
 double idle_cpu_milliseconds(Pool& pool) {
@@ -145,11 +139,13 @@ void measure(const std::string& workload, int workers) {
   tiny_tasks(pool, 1, workload == "memory" ? 100 : 100'000);  // starts the threads, and warms up
   if (workload == "one_producer") std::cout << tiny_tasks(pool, 1);
   if (workload == "four_producers") std::cout << tiny_tasks(pool, 4);
+  if (workload == "tree") std::cout << Tree(pool, 19).nanoseconds_per_task();
   if (workload == "round_trip") std::cout << median_round_trip(pool, std::chrono::microseconds(0));
   if (workload == "round_trip_after_idle") std::cout << median_round_trip(pool, std::chrono::microseconds(500));
   if (workload == "five_microseconds") std::cout << percent_of_ideal(pool, workers);
   if (workload == "idle") std::cout << idle_cpu_milliseconds(pool);
   if (workload == "memory") std::cout << bytes_per_queued_task(pool, workers);
+  measure_composition(workload, pool);
 }
 
 template <class Pool>

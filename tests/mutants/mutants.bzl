@@ -127,11 +127,11 @@ _WAKE_UPS = _in(
     ("sleeper_does_not_look_again", {"if (empty()) { while": "{ while"}),
     ("scout_sleeps_on_duty", {"if (is_scout) has_scout_.store(false); }": "}"}),
     ("scout_forgets_earlier_offers", {"return is_scout && try_claim_scout();": "return false;"}),
-    ("take_makes_room_silently", {"if (task) room().notify();": ""}),
+    ("take_makes_room_silently", {"room().notify();": ""}),
 ) + _in(
     "queue/synchronous_queue.cc",
     ("hand_off_wakes_nobody", {"taker->run.parker().unpark();": ""}),
-    ("time_out_beats_hand_off", {"return std::move(self.task);": "return deadline.has_passed() ? Task() : std::move(self.task);"}),
+    ("time_out_beats_hand_off", {"task = std::move(self.task);": "if (!deadline.has_passed()) task = std::move(self.task);"}),
     ("taker_waits_silently", {"room().notify();": ""}),
 ) + _in(
     "sync/signal.cc",

@@ -1,6 +1,17 @@
-// Lock rules that clang's -Wthread-safety checks. Other compilers ignore them.
+// Hints to the compiler. None changes what the code does.
 #pragma once
 
+// Everything that a TPE_HOT function calls is inlined into it, down to the functions that are TPE_OUT_OF_LINE. Those
+// are off a task's usual way. The checks have no use for either.
+#ifdef TPE_PLATFORM_NAME
+#define TPE_HOT
+#define TPE_OUT_OF_LINE
+#else
+#define TPE_HOT [[gnu::flatten]]
+#define TPE_OUT_OF_LINE [[gnu::noinline]]
+#endif
+
+// Lock rules that clang's -Wthread-safety checks. Other compilers ignore them.
 #if defined(__clang__)
 #define TPE_LOCK_RULE(rule) __attribute__((rule))
 #else

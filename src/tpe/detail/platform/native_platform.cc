@@ -68,15 +68,11 @@ void Parker::unpark() {
 }
 
 constinit thread_local ThreadLocals this_threads_locals;
+constinit thread_local std::uint64_t this_threads_latest_number = 0;
 
-// Each thread takes numbers in blocks, so that producers do not fight over one counter.
-std::uint64_t unique_number() noexcept {
-  constexpr std::uint64_t block_size = 1024;
+std::uint64_t take_block_of_numbers() noexcept {
   constinit static std::atomic<std::uint64_t> numbers_handed_out = 0;
-  constinit thread_local std::uint64_t latest = 0;
-  if (std::uint64_t number = 0; checker::take_number(number)) return number;
-  if (latest % block_size == 0) latest = numbers_handed_out.fetch_add(block_size);
-  return ++latest;
+  return numbers_handed_out.fetch_add(numbers_in_block);
 }
 
 int usable_cpu_count() {

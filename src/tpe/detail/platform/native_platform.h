@@ -38,7 +38,7 @@ class TPE_CAPABILITY Mutex {
   }
 
  private:
-  void lock_contended();
+  TPE_OUT_OF_LINE void lock_contended();
 
   std::mutex mutex_;
 };
@@ -56,7 +56,7 @@ class TPE_CAPABILITY BriefMutex {
 
  private:
   bool try_lock() { return !is_locked_.exchange(true, std::memory_order_acquire); }
-  void lock_contended();
+  TPE_OUT_OF_LINE void lock_contended();
 
   std::atomic<bool> is_locked_{false};
 };
@@ -92,8 +92,18 @@ class Parker {
 extern constinit thread_local ThreadLocals this_threads_locals;
 inline ThreadLocals& thread_locals() noexcept { return this_threads_locals; }
 
+// Each thread takes numbers in blocks, so that producers do not fight over one counter.
+inline constexpr std::uint64_t numbers_in_block = 1024;
+extern constinit thread_local std::uint64_t this_threads_latest_number;
+std::uint64_t take_block_of_numbers() noexcept;
+
 // Never 0, and never the same twice in one process.
-std::uint64_t unique_number() noexcept;
+inline std::uint64_t unique_number() noexcept {
+  if (std::uint64_t number = 0; checker::take_number(number)) return number;
+  std::uint64_t latest = this_threads_latest_number;
+  if (latest % numbers_in_block == 0) latest = take_block_of_numbers();
+  return this_threads_latest_number = latest + 1;
+}
 
 // The CPUs of this thread's affinity mask, or fewer if a control group's quota allows no more.
 int usable_cpu_count();

@@ -9,7 +9,7 @@ namespace TPE_NAMESPACE::detail {
 
 // In the child of a fork, the pool's threads are gone, and its locks may be held for ever. Calls go to an empty,
 // terminated pool instead. Throws std::logic_error if the pool belongs to another copy of the library.
-[[gnu::cold]] std::shared_ptr<Pool> stand_in_for(const Pool& pool);
+TPE_OUT_OF_LINE [[gnu::cold]] std::shared_ptr<Pool> stand_in_for(const Pool& pool);
 
 inline bool is_usable(const Pool& pool) { return pool.origin.is_this_library() && pool.origin.is_this_process(); }
 

@@ -18,7 +18,7 @@ class LastingHooks final : public ErrorSink {
  public:
   LastingHooks(const Pool& pool, Options& options);
 
-  void report_error(TaskId id, const std::exception_ptr& error) const noexcept override;
+  TPE_OUT_OF_LINE void report_error(TaskId id, const std::exception_ptr& error) const noexcept override;
 
   [[nodiscard]] bool has_thread_start() const { return static_cast<bool>(on_thread_start_); }
   [[nodiscard]] std::exception_ptr thread_start() const noexcept;
@@ -55,7 +55,7 @@ class Hooks {
   }
 
  private:
-  bool end_run(Task& task, bool has_started, const std::exception_ptr& failure) const;
+  TPE_OUT_OF_LINE bool end_run(Task& task, bool has_started, const std::exception_ptr& failure) const;
 
   const Pool& pool_;
   const decltype(Options::before_execute) before_execute_;

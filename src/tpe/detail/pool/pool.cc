@@ -252,8 +252,8 @@ void Pool::clear_interrupt_unless_stopping(Worker& worker) {
 
 // JDK: getTask. Returns an empty task once the worker is no longer counted.
 Task Pool::get_task(Worker& worker) {
-  bool timed_out = false;
-  for (;;) {
+  Task task;
+  for (bool timed_out = false;;) {
     worker.run.forget_interrupts();  // before the reads, so that news which comes after them ends the wait
     const Ctl ctl = ctl_.load();
     if (is_out_of_work(ctl)) {
@@ -270,12 +270,12 @@ Task Pool::get_task(Worker& worker) {
       continue;
     }
 
-    if (Task task = queue_->take(worker.id, worker.run, may_time_out ? keep_alive_.load() : forever)) return task;
+    if (queue_->take(worker.id, worker.run, may_time_out ? keep_alive_.load() : forever, task)) return task;
     timed_out = !worker.run.is_interrupted();
     if (timed_out) report(event::TimeOut{worker.id});
   }
   report(event::Retire{worker.id});
-  return {};
+  return task;
 }
 
 bool Pool::is_out_of_work(Ctl ctl) const {

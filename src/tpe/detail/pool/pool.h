@@ -11,6 +11,7 @@
 #include "tpe/detail/pool/backlog.h"
 #include "tpe/detail/pool/ctl.h"
 #include "tpe/detail/pool/hooks.h"
+#include "tpe/detail/pool/pins.h"
 #include "tpe/detail/pool/recovery.h"
 #include "tpe/detail/pool/rejector.h"
 #include "tpe/detail/pool/server/server.h"
@@ -26,7 +27,7 @@
 namespace TPE_NAMESPACE::detail {
 
 // Reports the refusal, and returns it.
-Refusal refuse(const Task& task, RejectReason reason, std::exception_ptr cause = nullptr);
+TPE_OUT_OF_LINE Refusal refuse(const Task& task, RejectReason reason, std::exception_ptr cause = nullptr);
 
 // The executor behind ThreadPoolExecutor: the ctl word, the settings, and the JDK's algorithm. Everything else is a
 // part that owns its state. The handle, the workers and each call in flight share ownership, so any of them may be the
@@ -65,12 +66,12 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   std::optional<Refusal> try_to_accept(Task& task, StartResult& failure);
   std::optional<Refusal> confirm_queued(TaskId id, Task& task, StartResult& failure);
-  [[nodiscard]] Refusal refuse_as_full_or_shut(const Task& task) const;
+  [[nodiscard]] TPE_OUT_OF_LINE Refusal refuse_as_full_or_shut(const Task& task) const;
   [[nodiscard]] bool accepts_tasks(Ctl ctl) const;
-  StartResult add_helper(Bound bound);
+  TPE_OUT_OF_LINE StartResult add_helper(Bound bound);
   void run_worker(Worker& worker);
-  void exit_worker(Worker& worker, Exit exit);
-  Task withdraw(TaskId id);
+  TPE_OUT_OF_LINE void exit_worker(Worker& worker, Exit exit);
+  TPE_OUT_OF_LINE Task withdraw(TaskId id);
   bool drop(Task task);
 
   WorkQueue& queue() { return *queue_; }
@@ -82,6 +83,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
   TaskCounts& counts() { return counts_; }
   Server* server() { return server_.get(); }
 
+  Pins pins;
   const Origin origin{};
   const bool drains_on_destruction;
   BacklogSlot backlog;
@@ -89,13 +91,13 @@ class Pool : public std::enable_shared_from_this<Pool> {
  private:
   Pool(Options& options, const Settings& settings);
 
-  StartResult add_worker(Task& first_task, Bound bound);
+  TPE_OUT_OF_LINE StartResult add_worker(Task& first_task, Bound bound);
   bool reserve_worker(const Task& first_task, Bound bound);
   [[nodiscard]] bool wants_worker(Ctl ctl, const Task& first_task) const;
   StartResult start_worker(WorkerId id, Task& first_task);
   bool register_worker(Worker& worker, Task& first_task) TPE_EXCLUDES(workers_.main_lock);
   void roll_back(WorkerId id, const StartResult& start);
-  Exit run_tasks(Worker& worker);
+  TPE_HOT Exit run_tasks(Worker& worker);
   bool run_task(Worker& worker, Task& task);
   void clear_interrupt_unless_stopping(Worker& worker);
   Task get_task(Worker& worker);

@@ -56,7 +56,7 @@ class Recovery {
  private:
   enum class Told { nothing, of_a_failure, of_unserved_tasks };
 
-  void note_failure(const StartResult& start, const char* consequence) noexcept;
+  TPE_OUT_OF_LINE void note_failure(const StartResult& start, const char* consequence) noexcept;
   bool report_if_unserved(const StartResult& start) noexcept;
   bool is_news(Told news) noexcept;
   void report_failure(TaskId id, const char* consequence, const std::exception_ptr& cause) noexcept;

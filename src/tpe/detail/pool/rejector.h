@@ -18,7 +18,7 @@ class Rejector {
   static RejectionPolicy policy_after_fork();
 
   void set_policy(RejectionPolicy policy) TPE_EXCLUDES(mutex_);
-  void reject(Pool& pool, Task& task, Refusal refusal) TPE_EXCLUDES(mutex_);
+  TPE_OUT_OF_LINE void reject(Pool& pool, Task& task, Refusal refusal) TPE_EXCLUDES(mutex_);
   [[nodiscard]] std::uint64_t count() const TPE_EXCLUDES(mutex_);
 
   Atomic<std::uint64_t> refusals_without_policy{0};

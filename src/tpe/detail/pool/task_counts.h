@@ -20,7 +20,7 @@ class TaskCounts {
   void note_removed_unrun(std::size_t count) TPE_EXCLUDES(mutex_);
 
   // Returns whether the pool is idle, and if so leaves word of that for has_been_idle.
-  bool note_if_idle() TPE_EXCLUDES(mutex_);
+  TPE_OUT_OF_LINE bool note_if_idle() TPE_EXCLUDES(mutex_);
 
   // Whether the pool is idle, or was noted to be since the first call with this `bookmark`, which starts empty.
   bool has_been_idle(std::optional<std::uint64_t>& bookmark) const TPE_EXCLUDES(mutex_);

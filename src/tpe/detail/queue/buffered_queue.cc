@@ -4,7 +4,7 @@
 
 namespace TPE_NAMESPACE::detail {
 
-bool BufferedQueue::offer(Task& task) {
+bool BufferedQueue::do_offer(Task& task) {
   const TaskNumber number = number_of(task);
   if (!push(task)) return false;
   report(event::Enqueue{number});
@@ -12,23 +12,26 @@ bool BufferedQueue::offer(Task& task) {
   return true;
 }
 
-Task BufferedQueue::take(WorkerId worker, Run& run, Duration timeout) {
-  Task task = pop_for(worker);
-  if (!task) {
-    Deadline deadline(timeout);
-    task = wait_for_task(worker, run, deadline);
-  }
-  if (task) room().notify();
+bool BufferedQueue::do_take(WorkerId worker, Run& run, Duration timeout, Task& task) {
+  if (!pop_for(worker, task) && !wait_for_task(worker, run, timeout, task)) return false;
+  room().notify();
+  return true;
+}
+
+Task BufferedQueue::extract_next() {
+  Task task;
+  pop(task);
   return task;
 }
 
-Task BufferedQueue::pop_for(WorkerId worker) {
-  Task task = pop();
-  if (task) report(event::Dequeue{worker, number_of(task)});
-  return task;
+bool BufferedQueue::pop_for(WorkerId worker, Task& task) {
+  if (!pop(task)) return false;
+  report(event::Dequeue{worker, number_of(task)});
+  return true;
 }
 
-Task BufferedQueue::wait_for_task(WorkerId worker, Run& run, Deadline& deadline) {
+bool BufferedQueue::wait_for_task(WorkerId worker, Run& run, Duration timeout, Task& task) {
+  Deadline deadline(timeout);
   bool is_scout = try_claim_scout();
   // A scout stands down however it leaves, even by an exception from the user's container.
   const Finally stand_down([&] {
@@ -39,8 +42,8 @@ Task BufferedQueue::wait_for_task(WorkerId worker, Run& run, Deadline& deadline)
 
   if (is_scout) platform::spin_briefly([&] { return !empty() || run.is_interrupted() || deadline.has_passed(); });
   for (;;) {
-    Task task = pop_for(worker);
-    if (task || run.is_interrupted() || deadline.has_passed()) return task;
+    if (pop_for(worker, task)) return true;
+    if (run.is_interrupted() || deadline.has_passed()) return false;
     release_spare_memory();
     is_scout = sleep(run, deadline, is_scout);
   }
@@ -68,9 +71,12 @@ bool BufferedQueue::sleep(Run& run, Deadline& deadline, bool is_scout) {
 
 bool BufferedQueue::try_claim_scout() { return !has_scout_.load() && !has_scout_.exchange(true); }
 
-// Wakes the newest sleeper, so that the surplus ones are left to reach their keep-alive.
 void BufferedQueue::ensure_scout() {
-  if (!has_sleepers_.load() || has_scout_.load()) return;
+  if (has_sleepers_.load() && !has_scout_.load()) wake_scout();
+}
+
+// Wakes the newest sleeper, so that the surplus ones are left to reach their keep-alive.
+void BufferedQueue::wake_scout() {
   const Lock lock(sleepers_lock_);
   Sleeper* sleeper = sleepers_.newest();
   if (sleeper == nullptr || has_scout_.exchange(true)) return;

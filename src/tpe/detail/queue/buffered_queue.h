@@ -15,14 +15,15 @@ class BufferedQueue : public WorkQueue {
  public:
   using WorkQueue::WorkQueue;
 
-  bool offer(Task& task) final;
-  Task take(WorkerId worker, Run& run, Duration timeout) final;
-  Task extract_next() final { return pop(); }
+  Task extract_next() final;
 
  protected:
+  bool do_offer(Task& task) override;
+  bool do_take(WorkerId worker, Run& run, Duration timeout, Task& task) override;
+
   // Neither may touch shared state after the access that makes its effect visible: the caller reports it.
   virtual bool push(Task& task) = 0;
-  virtual Task pop() = 0;
+  virtual bool pop(Task& task) = 0;  // into an empty task
 
   // Called before a worker sleeps.
   virtual void release_spare_memory() {}
@@ -35,11 +36,12 @@ class BufferedQueue : public WorkQueue {
     Sleeper* older = nullptr;
   };
 
-  Task pop_for(WorkerId worker);
-  Task wait_for_task(WorkerId worker, Run& run, Deadline& deadline);
+  bool pop_for(WorkerId worker, Task& task);
+  TPE_OUT_OF_LINE bool wait_for_task(WorkerId worker, Run& run, Duration timeout, Task& task);
   bool sleep(Run& run, Deadline& deadline, bool is_scout) TPE_EXCLUDES(sleepers_lock_);
   bool try_claim_scout();
   void ensure_scout() TPE_EXCLUDES(sleepers_lock_);
+  TPE_OUT_OF_LINE void wake_scout() TPE_EXCLUDES(sleepers_lock_);
   void remove_sleeper(Sleeper& sleeper) TPE_REQUIRES(sleepers_lock_);
 
   alignas(platform::cache_line) Atomic<bool> has_sleepers_{false};

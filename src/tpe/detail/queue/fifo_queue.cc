@@ -20,7 +20,7 @@ bool FifoQueue::push(Task& task) {
   }
   if (tail_.index == platform::segment_slots) append_segment();
   if (index_) index_->set(task, &tail_.segment->slots[tail_.index]);
-  tail_.advance() = std::move(task);
+  TaskAccess::relocate(task, tail_.segment->slots[tail_.index++]);
   pushed_.store(pushed + 1);
   return true;
 }
@@ -57,18 +57,19 @@ void FifoQueue::leave_segment() {
   spares_ = std::move(spent);
 }
 
-Task FifoQueue::pop() {
+bool FifoQueue::pop(Task& task) {
   const Lock lock(head_lock_);
   const std::uint64_t popped = popped_.load();
   if (popped == pushed_as_last_read_) {
     pushed_as_last_read_ = pushed_.load();
-    if (popped == pushed_as_last_read_) return {};
+    if (popped == pushed_as_last_read_) return false;
   }
   Task* slot = &advance_head();
   for (; !*slot; slot = &advance_head()) --holes_;
   if (index_) index_->erase(*slot);
   popped_.store(popped + 1);
-  return std::move(*slot);
+  TaskAccess::relocate(*slot, task);
+  return true;
 }
 
 inline Task& FifoQueue::advance_head() {

@@ -15,8 +15,16 @@ namespace TPE_NAMESPACE::detail {
 // A task that is taken from the middle counts as popped and leaves a hole, which the head will step over.
 class FifoQueue final : public BufferedQueue {
  public:
-  explicit FifoQueue(std::size_t capacity) : BufferedQueue({QueueShape::Order::fifo, capacity}), capacity_(capacity) {}
+  explicit FifoQueue(std::size_t capacity) : BufferedQueue({QueueShape::Order::fifo, capacity}), capacity_(capacity) {
+    as_fifo_ = this;
+  }
   ~FifoQueue() override;
+
+  // The same as the base's, with push and pop inlined.
+  TPE_HOT bool do_offer(Task& task) override { return BufferedQueue::do_offer(task); }
+  TPE_HOT bool do_take(WorkerId worker, Run& run, Duration timeout, Task& task) override {
+    return BufferedQueue::do_take(worker, run, timeout, task);
+  }
 
   Task extract(TaskId id) override;
   void extract_if(TaskFilter matches, std::vector<Task>& out) override;
@@ -44,11 +52,11 @@ class FifoQueue final : public BufferedQueue {
   };
 
   bool push(Task& task) override;
-  Task pop() override;
+  bool pop(Task& task) override;
   void release_spare_memory() override;
 
-  void append_segment() TPE_REQUIRES(tail_lock_);
-  void leave_segment() TPE_REQUIRES(head_lock_);
+  TPE_OUT_OF_LINE void append_segment() TPE_REQUIRES(tail_lock_);
+  TPE_OUT_OF_LINE void leave_segment() TPE_REQUIRES(head_lock_);
   Task& advance_head() TPE_REQUIRES(head_lock_);
   Task take_from(Task& slot) TPE_REQUIRES(head_lock_, tail_lock_);
   std::size_t slots_in_use() TPE_REQUIRES(head_lock_, tail_lock_);

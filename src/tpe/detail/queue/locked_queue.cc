@@ -21,12 +21,12 @@ bool LockedQueue::push(Task& task) {
   return true;
 }
 
-Task LockedQueue::pop() {
+bool LockedQueue::pop(Task& task) {
   const Lock lock(mutex_);
-  if (empty()) return {};
-  Task task = tasks_->pop();
+  if (empty()) return false;
+  task = tasks_->pop();
   size_.fetch_sub(1);
-  return task;
+  return static_cast<bool>(task);
 }
 
 void LockedQueue::index(TaskFilter is_wanted) {

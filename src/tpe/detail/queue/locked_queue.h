@@ -26,7 +26,7 @@ class LockedQueue final : public BufferedQueue {
 
  private:
   bool push(Task& task) override;
-  Task pop() override;
+  bool pop(Task& task) override;
   Task extract_by(Task (Container::*find)(TaskId), TaskId id);
   template <class Extract>
   void extract_many(std::vector<Task>& out, Extract extract);

@@ -5,7 +5,7 @@
 namespace TPE_NAMESPACE::detail {
 
 // Serves the newest taker, so that the surplus ones are left to reach their keep-alive.
-bool SynchronousQueue::offer(Task& task) {
+bool SynchronousQueue::do_offer(Task& task) {
   const Lock lock(mutex_);
   Taker* taker = takers_.newest();
   if (taker == nullptr) return false;
@@ -18,7 +18,7 @@ bool SynchronousQueue::offer(Task& task) {
   return true;
 }
 
-Task SynchronousQueue::take(WorkerId worker, Run& run, Duration timeout) {
+bool SynchronousQueue::do_take(WorkerId worker, Run& run, Duration timeout, Task& task) {
   Deadline deadline(timeout);
   Taker self{worker, run};
   // Enlisted before any spin, or an offer made meanwhile would start a thread for nothing.
@@ -31,7 +31,8 @@ Task SynchronousQueue::take(WorkerId worker, Run& run, Duration timeout) {
   // A task handed over before we get the lock beats the time-out or the interrupt: its caller has been told yes.
   const Lock lock(mutex_);
   if (!self.task) takers_.remove(self);
-  return std::move(self.task);
+  task = std::move(self.task);
+  return static_cast<bool>(task);
 }
 
 // Returns whether no other worker is waiting.

@@ -10,8 +10,8 @@ class SynchronousQueue final : public WorkQueue {
  public:
   SynchronousQueue() : WorkQueue({QueueShape::Order::fifo, 0}) {}
 
-  bool offer(Task& task) override;
-  Task take(WorkerId worker, Run& run, Duration timeout) override;
+  bool do_offer(Task& task) override;
+  bool do_take(WorkerId worker, Run& run, Duration timeout, Task& task) override;
 
   Task extract_next() override { return {}; }
   Task extract(TaskId /*id*/) override { return {}; }

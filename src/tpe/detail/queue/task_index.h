@@ -14,13 +14,13 @@ class TaskIndex {
   explicit TaskIndex(TaskFilter is_wanted) : is_wanted_(is_wanted) {}
 
   // Allocates only for a task that is not in the index yet.
-  void set(const Task& task, Position position) {
+  TPE_OUT_OF_LINE void set(const Task& task, Position position) {
     if (!is_wanted_(task)) return;
     const Lock lock(mutex_);
     positions_.insert_or_assign(task.id(), position);
   }
 
-  void erase(const Task& task) {
+  TPE_OUT_OF_LINE void erase(const Task& task) {
     if (!is_wanted_(task)) return;
     const Lock lock(mutex_);
     positions_.erase(task.id());

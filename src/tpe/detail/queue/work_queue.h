@@ -16,6 +16,8 @@
 
 namespace TPE_NAMESPACE::detail {
 
+class FifoQueue;
+
 inline TaskNumber number_of(const Task& task) noexcept { return TaskAccess::number(task.id()); }
 
 using TaskFilter = bool (*)(const Task&);
@@ -38,10 +40,11 @@ class WorkQueue {
   virtual ~WorkQueue() = default;
 
   // Never waits. Moves from the task only on success.
-  virtual bool offer(Task& task) = 0;
+  bool offer(Task& task);
 
-  // A worker's wait for its next task. Returns an empty one after an interrupt of `run`, or the time-out.
-  virtual Task take(WorkerId worker, Run& run, Duration timeout) = 0;
+  // A worker's wait for its next task, which it puts in the empty `task`. Returns false after an interrupt of `run`, or
+  // the time-out.
+  bool take(WorkerId worker, Run& run, Duration timeout, Task& task);
 
   // How everyone else takes tasks out. The first two return an empty task if there is none, and allocate nothing. If
   // the last two throw, each task is either in `out`, which starts empty, or still queued.
@@ -69,6 +72,12 @@ class WorkQueue {
   Signal& room() noexcept { return room_; }
 
   const QueueShape shape;  // as it was made
+
+ protected:
+  virtual bool do_offer(Task& task) = 0;
+  virtual bool do_take(WorkerId worker, Run& run, Duration timeout, Task& task) = 0;
+
+  FifoQueue* as_fifo_ = nullptr;  // the usual kind is called directly, so that it can be inlined
 
  private:
   Signal room_;

@@ -77,7 +77,7 @@ class Signal {
     Listener* older = nullptr;
   };
 
-  void lock_and_wake(Wakes whom) TPE_EXCLUDES(mutex_);
+  TPE_OUT_OF_LINE void lock_and_wake(Wakes whom) TPE_EXCLUDES(mutex_);
   void wake(Wakes whom) TPE_REQUIRES(mutex_);
 
   const Wakes wakes_;

@@ -50,6 +50,13 @@ class Closure {
   // Calls the callable and destroys it, even if it throws. It is moved out first, since it may destroy its own Task.
   void consume() { std::exchange(operations_, nullptr)->consume(storage_.data()); }
 
+  // A move assignment for less. Requires empty(), and !other.empty().
+  void fill_from(Closure& other) noexcept {
+    storage_ = other.storage_;
+    operations_ = std::exchange(other.operations_, nullptr);
+    if (operations_->relocate != nullptr) operations_->relocate(other.storage_.data(), storage_.data());
+  }
+
   // The callable, if it is an F held inline.
   template <class F>
   [[nodiscard]] const F* target() const noexcept {

@@ -65,7 +65,7 @@ class Run {
     void operator()() { source.request_stop(); }
   };
 
-  void drop_stop_token() TPE_EXCLUDES(mutex_);
+  TPE_OUT_OF_LINE void drop_stop_token() TPE_EXCLUDES(mutex_);
 
   Run* const outer_;
   std::uint64_t task_ = 0;

@@ -13,7 +13,7 @@ namespace TPE_NAMESPACE::detail {
 // refuses.
 class Decoration {
  public:
-  Decoration(Task& task, const std::function<Task(Task)>& decorate, const ErrorSink& errors);
+  TPE_OUT_OF_LINE Decoration(Task& task, const std::function<Task(Task)>& decorate, const ErrorSink& errors);
 
   void undo() { task_ = std::move(*original_); }
 

@@ -35,13 +35,13 @@ class Server final : public FutureOwner {
 
   // ---- For the algorithm ----
 
-  std::optional<Refusal> try_to_accept(Task& task, StartResult& failure);
+  TPE_OUT_OF_LINE std::optional<Refusal> try_to_accept(Task& task, StartResult& failure);
   [[nodiscard]] int workers_wanted(const Sizes& sizes) const;
   void grow_if_needed();
 
   // Returns false if the task has expired instead.
-  bool may_start(Worker& worker, Task& task);
-  bool run(Worker& worker, Task& task);
+  TPE_OUT_OF_LINE bool may_start(Worker& worker, Task& task);
+  TPE_OUT_OF_LINE bool run(Worker& worker, Task& task);
 
   void on_removed(std::span<const Task> tasks);
   void add_to(Metrics& metrics) const;

@@ -1,5 +1,5 @@
-// instructions ROUNDS: executes and runs that many thousands of tiny tasks, on one worker, a thousand queued at a time.
-// count_instructions.py runs it under callgrind.
+// thousands_of_tasks COUNT: executes and runs that many thousands of tiny tasks, on one worker, a thousand queued at a
+// time. instructions.py runs it under callgrind.
 #include <future>
 #include <iostream>
 
