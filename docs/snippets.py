@@ -39,9 +39,10 @@ def test_for(name: str, block: str, text_after: str) -> str:
     expected = "".join(text_after if line == "what follows" else line + "\n" for line in lines)
     if not expected:
         sys.exit(f"{name} needs a `// prints` comment, or its test would assert nothing")
+    includes = "".join(re.findall(r"^#include .*\n", block, flags=re.MULTILINE))
     body = re.sub(r"^#include .*|^int main\(\)", "", block, flags=re.MULTILINE)
     check = f"CHECK_EQUAL(output_of(run_{name}), {json.dumps(expected)});"
-    return f'void run_{name}() {{\n#line 1 "example.cc"\n{body}}}\nTEST({name}) {{ {check} }}\n'
+    return f'{includes}void run_{name}() {{\n#line 1 "example.cc"\n{body}}}\nTEST({name}) {{ {check} }}\n'
 
 
 def main(plain_output: str, checked_output: str, *pages: str) -> None:
