@@ -2,6 +2,7 @@
 # Functions that install what is missing, saying so first. Sourced by bazelw and the scripts in this folder.
 
 tool_cache="${TPE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tpe}"
+os_release="${TPE_OS_RELEASE:-/etc/os-release}"
 
 say() { echo "tpe: $*" >&2; }
 
@@ -10,15 +11,20 @@ give_up() {
   exit 1
 }
 
+is_debian_12() { grep -qsx ID=debian "$os_release" && grep -qx 'VERSION_ID="12"' "$os_release"; }
+
 # install_debian PACKAGE...
 install_debian() {
-  command -v dpkg-query >/dev/null ||
-    give_up "the checks need Debian's packages: $*. Use a Debian 12 container, or build just the library with CMake."
   local package missing=() as_root=()
   for package in "$@"; do
     [[ "$(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null)" == installed ]] || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
+  is_debian_12 || give_up "this is not Debian 12, so nothing is installed for you. These Debian packages are missing:
+  ${missing[*]}
+Either work in a debian:12 container that has micromamba, or install their equivalents and Bazel 6, point the
+three paths in WORKSPACE at your copies of its rule sets, and run bazel itself. The library alone needs only
+CMake and a C++20 compiler: see docs/install.md."
 
   local by_hand="as root, run: apt-get install ${missing[*]}"
   if ((EUID != 0)); then

@@ -14,7 +14,8 @@ jobs:
     timeout-minutes: 90
     container:
       image: debian:12
-      # ThreadSanitizer needs to turn off address randomization.
+      # g++ 12's ThreadSanitizer fails where the kernel randomizes more than 28 bits of an address, and does not turn
+      # that off by itself. So `setarch -R` does, below, with a system call that Docker's default profile forbids.
       options: --security-opt seccomp=unconfined
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates
@@ -24,4 +25,4 @@ jobs:
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
-      - run: .ci/run
+      - run: setarch -R .ci/run

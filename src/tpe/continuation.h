@@ -18,6 +18,7 @@ template <class T>
 template <class F>
 auto Future<T>::then(ThreadPoolExecutor& pool, F&& callable, Priority priority) && {
   static_assert(detail::Continues<F, T>, "tpe: then needs a callable that takes the future's value");
+  if constexpr (detail::Continues<F, T>) {  // or that error would be the first of many
   using Result = typename detail::ReturnOfContinuation<T, std::decay_t<F>>::Result;
   detail::FutureAccess::require_valid(*this);
   detail::refuse_if_empty(callable);
@@ -26,6 +27,7 @@ auto Future<T>::then(ThreadPoolExecutor& pool, F&& callable, Priority priority) 
                                                                               detail::PoolRef(pool), priority);
   next->start(input);
   return Future<Result>(std::move(next));
+  }
 }
 
 // Calls `callback(future)` once, whatever the outcome, on the thread that settles it, or at once if it is done. An

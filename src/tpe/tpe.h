@@ -1,8 +1,16 @@
 // The public API, but for coroutine.h, asio.h and check.h.
 #pragma once
 
+#if __has_include(<version>)
+#include <version>
+#endif
+
 #if __cplusplus < 202002L
 #error "tpe needs C++20: compile with -std=c++20 (in Bazel, --cxxopt=-std=c++20)"
+#elif !defined(__cpp_exceptions)
+#error "tpe needs exceptions: it reports rejections, cancels and interrupts with them"
+#elif defined(_LIBCPP_VERSION) && !defined(__cpp_lib_jthread)
+#error "tpe needs std::stop_token: with libc++ 19, compile with -fexperimental-library"
 #else
 
 #include "tpe/completion_service.h"

@@ -4,7 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
+
+// Only the checks need `Any`, and every user would pay for compiling it.
+#if defined(TPE_CHECK) || defined(TPE_PLATFORM_HEADER)
+#define TPE_REPORTS_EVENTS
 #include <variant>
+#endif
 
 #include "tpe/detail/platform/namespace.h"
 
@@ -65,9 +70,11 @@ struct Expire      { WorkerId worker; };
 struct SetCapacity { const Pool* pool; int capacity; };
 // clang-format on
 
+#ifdef TPE_REPORTS_EVENTS
 using Any = std::variant<Create, Call, Return, Reject, Reserve, Register, RollBack, Enqueue, HandOff, Dequeue, Withdraw,
                          Drain, Drop, Start, Interrupt, Finish, TimeOut, Retire, Deregister, GiveBack, Reconfigure,
                          Advance, Tidy, Terminate, Admit, Discharge, Expire, SetCapacity>;
+#endif
 
 }  // namespace event
 }  // namespace TPE_NAMESPACE::detail
