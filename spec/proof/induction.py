@@ -36,9 +36,8 @@ def _gaps_at_the_start(solver: str, proof: Proof) -> list[Gap]:
     return [Gap(part, "at the start") for part, holds in zip(proof.invariant, answers, strict=True) if not holds]
 
 
-def _gaps_in_steps(solver: str, proof: Proof) -> list[Gap]:
+def gaps_in_steps(solver: str, proof: Proof, steps: Sequence[Step]) -> list[Gap]:
     """One query for each step. Only a step that fails is asked about part by part."""
-    steps = proof.system.steps
     whole = [implies(step.is_enabled(), all_of(*_owed_by(step, proof).values())) for step in steps]
     answers = solvers.follow(solver, proof.system.variables(), proof.invariant.values(), whole)
     parts = [
@@ -50,8 +49,12 @@ def _gaps_in_steps(solver: str, proof: Proof) -> list[Gap]:
     return unproved(solver, proof, parts) if parts else []
 
 
+def gaps_in_theorems(solver: str, proof: Proof) -> list[Gap]:
+    theorems = [(Gap(name, "to follow from the invariant"), claim) for name, claim in proof.state_theorems().items()]
+    return unproved(solver, proof, theorems)
+
+
 def gaps(solver: str, proof: Proof) -> list[Gap]:
     """None, if every theorem is proved."""
-    theorems = [(Gap(name, "to follow from the invariant"), claim) for name, claim in proof.state_theorems().items()]
-    found = _gaps_at_the_start(solver, proof) + _gaps_in_steps(solver, proof) + unproved(solver, proof, theorems)
-    return list(dict.fromkeys(found))
+    in_steps = gaps_in_steps(solver, proof, proof.system.steps)
+    return list(dict.fromkeys(_gaps_at_the_start(solver, proof) + in_steps + gaps_in_theorems(solver, proof)))

@@ -4,12 +4,15 @@ It allows all that the code does, and more. The sizes are left out, so a compari
 either way, which covers every size and live resizing; only "the maximum is at least 1" is used. The queue is a number
 of tasks, in any order, and may refuse any offer. A swap may always lose, and may win after ctl has changed and changed
 back. A worker that waits beside a queued task is sure to wake, which is what wake_up.py proves.
+
+That freedom already covers threads_first, a capacity that changes, and removal on cancel. Drain and expiry need steps
+of their own. A port of the JDK can skip those, in the last section, and whatever mentions is_draining or the main lock.
 """
 
 import enum
 
 from spec.proof.system import Kind, Locations, Step, System
-from spec.proof.terms import Term, none, some
+from spec.proof.terms import Term, any_of, none, some
 
 OUTSIDE, USER = Kind.OUTSIDE, Kind.USER
 
@@ -20,6 +23,7 @@ CAPACITY = 2**29 - 1
 
 state, count = Term("state"), Term("count")  # the ctl word
 accepted = Term("accepted")  # queued tasks that no caller is going to withdraw
+is_draining = Term("is_draining")  # 1 if drain(), and not shutdown(), is what shuts the pool down
 
 # These two are for the claims only.
 out_of_threads = Term("out_of_threads")  # 1 if a thread has failed to start, and none has been tried for since
@@ -31,7 +35,7 @@ locations = Locations()
 location = locations.new
 
 admitting = location("admitting")  # in execute, with its task in hand
-saw_running = location("saw_running")  # the same, having read RUNNING
+saw_running = location("saw_running")  # the same, having read RUNNING, or that it may submit to a draining pool
 confirming = location("confirming")  # its task is in the queue, and it has yet to read ctl again
 withdrawing = location("withdrawing")  # its task is in the queue, and it has read that the pool is shut down
 
@@ -64,7 +68,7 @@ gave_back = location("gave_back")  # the same, with that task in the queue, and 
 
 shutting_down = location("shutting_down")
 stopping = location("stopping")
-draining = location("draining")
+handing_back = location("handing_back")  # in shutdown_now, which has yet to empty the queue
 
 trying = location("trying")  # about to read ctl in try_terminate
 saw_no_worker = location("saw_no_worker")  # it has read SHUTDOWN and a count of 0, and will look at the queue
@@ -72,6 +76,13 @@ saw_a_worker = location("saw_a_worker")  # the same, with a count above 0
 waking_one = location("waking_one")  # about to interrupt one idle worker
 tidying = location("tidying")  # about to swap in TIDYING
 in_hook = location("in_hook")
+
+# In tidy_after_drain, with the main lock. Its other holders do in one step all that matters here.
+rereading = location("rereading")  # about to read ctl again
+looking_again = location("looking_again")  # it has read SHUTDOWN and a count of 0 again, and will look at the queue
+tidying_locked = location("tidying_locked")  # about to swap in TIDYING
+holding_the_main_lock = [rereading, looking_again, tidying_locked]
+main_lock_is_free = none(*holding_the_main_lock)
 
 # A thread stays at these three locations only while its task is in the queue, so it stands for that task.
 queued = accepted + confirming + withdrawing + gave_back
@@ -118,6 +129,9 @@ class Access(enum.Enum):
     FINISH_TASK = enum.auto()
     THROW_FROM_TASK = enum.auto()
     TIME_OUT = enum.auto()
+
+    SET_DRAINING = enum.auto()
+    EXPIRE = enum.auto()
 
 
 A = Access
@@ -188,7 +202,7 @@ CONFIRM_QUEUED = [
 
 ADD_HELPER = [
     Step("add_helper: is called by a thread that owes one", A.CALL_ADD_HELPER, owes_helper, then=[adding]),
-    Step("add_helper: is called to prestart, or to try again", A.CALL_ADD_HELPER, then=[adding], kind=OUTSIDE),
+    Step("add_helper: is called to prestart, grow or try again", A.CALL_ADD_HELPER, then=[adding], kind=OUTSIDE),
     Step("reserve_worker: sees STOP", READ, adding, [state >= STOP]),
     Step("reserve_worker: sees the count at its limit", READ, adding, [state < STOP, count > 0]),
     Step("reserve_worker: sees RUNNING", READ, adding, [state == RUNNING], [reserving]),
@@ -207,15 +221,16 @@ ADD_HELPER = [
 ]
 
 FAIL: dict[Term, Term | int] = {count: count - 1, out_of_threads: 1}
+MAY_REGISTER = [state < STOP, main_lock_is_free]
 START_WORKER = [
     Step(
         "register_worker: with a first task",
         A.REGISTER_WORKER,
         starting_first,
-        [state < STOP],
+        MAY_REGISTER,
         other=(None, has_first_task),
     ),
-    Step("register_worker: a helper", A.REGISTER_WORKER, starting_helper, [state < STOP], other=(None, looping)),
+    Step("register_worker: a helper", A.REGISTER_WORKER, starting_helper, MAY_REGISTER, other=(None, looping)),
     Step("register_worker: turns a first task away", READ, starting_first, [state >= STOP], [turned_away]),
     Step("register_worker: turns a helper away", READ, starting_helper, [state >= STOP], [turned_away]),
     Step("roll_back: after being turned away", A.LOWER_COUNT, turned_away, then=[trying], sets={count: count - 1}),
@@ -303,17 +318,19 @@ SHUT_DOWN = [
     Step("shutdown: advances", A.SWAP, shutting_down, [state < SHUTDOWN], [trying], sets={state: SHUTDOWN}),
     Step("shutdown: comes second", READ, shutting_down, [state >= SHUTDOWN], [trying]),
     Step("shutdown_now: is called", A.CALL_SHUTDOWN_NOW, then=[stopping], kind=OUTSIDE),
-    Step("shutdown_now: advances", A.SWAP, stopping, [state < STOP], [draining], sets={state: STOP}),
-    Step("shutdown_now: comes second", READ, stopping, [state >= STOP], [draining]),
+    Step("shutdown_now: advances", A.SWAP, stopping, [state < STOP], [handing_back], sets={state: STOP}),
+    Step("shutdown_now: comes second", READ, stopping, [state >= STOP], [handing_back]),
     *(Step("advance_to: loses the swap", A.LOSE_SWAP, at, then=[at]) for at in (shutting_down, stopping)),
-    *taking_a_task("shutdown_now: drains a task", A.REMOVE, draining, [draining]),
-    *taking_a_task("after_failed_drain: drops a task, for want of memory", A.REMOVE, draining, [trying, draining]),
-    Step("shutdown_now: has emptied the queue", LOOK, draining, [queued == 0], [trying]),
+    *taking_a_task("shutdown_now: drains a task", A.REMOVE, handing_back, [handing_back]),
+    *taking_a_task(
+        "after_failed_drain: drops a task, for want of memory", A.REMOVE, handing_back, [trying, handing_back]
+    ),
+    Step("shutdown_now: has emptied the queue", LOOK, handing_back, [queued == 0], [trying]),
     # Nothing here counts on these.
     *interrupting("interrupt_idle: or interrupt_all, reaches a worker", None, OUTSIDE),
 ]
 
-# ---- Remove: by remove, purge and take_next, or by a close that has given up on starting a thread ----
+# ---- Remove: by remove, purge, take_next and a cancel, or by a close that has given up on starting a thread ----
 
 REMOVE = [
     *taking_a_task("remove: takes a task out", A.REMOVE, None, [trying], OUTSIDE),
@@ -322,6 +339,8 @@ REMOVE = [
 
 # ---- Terminate ----
 
+SWAP_CAN_WIN = [state >= SHUTDOWN, state <= STOP, count == 0]
+TIDY: dict[Term, Term | int] = {state: TIDYING, hook_calls: hook_calls + 1}
 TRY_TERMINATE = [
     Step("try_terminate: sees RUNNING", READ, trying, [state == RUNNING]),
     Step("try_terminate: sees TIDYING or later", READ, trying, [state >= TIDYING]),
@@ -336,22 +355,52 @@ TRY_TERMINATE = [
     *interrupting("interrupt_one_if_idle: interrupts it", waking_one),
     Step("interrupt_one_if_idle: finds it busy", A.LOOK_AT_WORKERS, waking_one, [some(*busy, leaving, deregistering)]),
     Step("interrupt_one_if_idle: finds the list empty", A.LOOK_AT_WORKERS, waking_one, [none(*registered)]),
-    Step(
-        "try_terminate: wins the swap",
-        A.SWAP,
-        tidying,
-        [state >= SHUTDOWN, state <= STOP, count == 0],
-        [in_hook],
-        sets={state: TIDYING, hook_calls: hook_calls + 1},
-    ),
-    Step("try_terminate: loses the swap", A.LOSE_SWAP, tidying, then=[trying]),
+    Step("try_terminate: wins the swap", A.SWAP, tidying, [is_draining == 0, *SWAP_CAN_WIN], [in_hook], sets=TIDY),
+    Step("try_terminate: loses the swap", A.LOSE_SWAP, tidying, [is_draining == 0], [trying]),
     # A plain store, with no look at ctl. The proof shows that it overwrites nothing.
     Step("try_terminate: the hook has ended", A.STORE_CTL, in_hook, sets={state: TERMINATED, count: 0}, kind=USER),
 ]
 
+# ---- Not in the JDK ----
+
+# A task that submits is running meanwhile, and that is all that the proof needs to know of who the caller is. The flag
+# cannot change after RUNNING, so reading it is no step of its own.
+IS_OWN_TASK = [state == SHUTDOWN, is_draining == 1, running > 0]
+DRAIN = [
+    Step("shutdown: sets is_draining", A.SET_DRAINING, when=[state == RUNNING], sets={is_draining: 1}, kind=OUTSIDE),
+    Step("accepts_tasks: lets an own task in", READ, admitting, IS_OWN_TASK, [saw_running]),
+    Step(
+        "reserve_worker: wins a place for an own task",
+        A.SWAP,
+        saw_running,
+        [*IS_OWN_TASK, count < CAPACITY],
+        [starting_first],
+        sets=RESERVE,
+    ),
+    Step("confirm_queued: keeps an own task", READ, confirming, IS_OWN_TASK, sets=ACCEPT),
+]
+
+# Since the first look, a worker may have come, queued a task of its own, and gone, which leaves ctl as it was.
+SEES_A_CHANGE = "tidy_after_drain: sees that ctl has changed"
+TIDY_AFTER_DRAIN = [
+    Step("tidy_after_drain: locks", A.LOOK_AT_WORKERS, tidying, [is_draining == 1, main_lock_is_free], [rereading]),
+    Step(SEES_A_CHANGE, READ, rereading, [any_of(state > SHUTDOWN, count > 0)], [trying]),
+    Step("tidy_after_drain: sees SHUTDOWN", READ, rereading, [state == SHUTDOWN, count == 0], [looking_again]),
+    Step("tidy_after_drain: sees STOP", READ, rereading, [state == STOP, count == 0], [tidying_locked]),
+    Step("tidy_after_drain: finds a task", LOOK, looking_again, [queued > 0], [trying]),
+    Step("tidy_after_drain: finds the queue empty", LOOK, looking_again, [queued == 0], [tidying_locked]),
+    Step("tidy_after_drain: wins the swap", A.SWAP, tidying_locked, SWAP_CAN_WIN, [in_hook], sets=TIDY),
+    Step("tidy_after_drain: loses the swap", A.LOSE_SWAP, tidying_locked, then=[trying]),
+]
+
+EXPIRE = [
+    Step("expire: the task does not start", A.EXPIRE, at, then=[looping], kind=OUTSIDE)
+    for at in (has_first_task, has_task)
+]
+
 SYSTEM = System(
     name="pool",
-    shared=[state, count, accepted, out_of_threads, hook_calls],
+    shared=[state, count, accepted, is_draining, out_of_threads, hook_calls],
     locations=locations,
     steps=[
         *ADMISSION,
@@ -365,6 +414,9 @@ SYSTEM = System(
         *SHUT_DOWN,
         *REMOVE,
         *TRY_TERMINATE,
+        *DRAIN,
+        *TIDY_AFTER_DRAIN,
+        *EXPIRE,
     ],
     accesses=Access,
     ignorable=IGNORABLE,

@@ -17,7 +17,8 @@ will_add_a_worker = [
 ]
 
 # Each of these will read ctl afresh in try_terminate, or has read a count of 0 there.
-will_try_to_terminate = [p.deregistering, p.draining, p.trying, p.saw_no_worker, p.tidying]
+will_try_to_terminate = [p.deregistering, p.handing_back, p.trying, p.saw_no_worker, p.tidying]
+will_try_to_terminate += p.holding_the_main_lock
 
 # Each of these holds a place, and will read the state before it next waits, or give the place up.
 will_see_the_state = [p.starting_first, p.starting_helper, p.turned_away, *p.busy, *p.interrupted, p.leaving]
@@ -27,16 +28,19 @@ will_wake_a_worker = [p.saw_a_worker, p.waking_one]
 
 has_nothing_left_to_run = all_of(state >= SHUTDOWN, state <= STOP, queued == 0)
 
+is_about_to_tidy = any_of(all_of(p.is_draining == 0, some(p.tidying)), some(p.tidying_locked))
+
 INVARIANT = {
     "Every variable is in its range.": all_of(
         *(variable >= 0 for variable in (*p.SYSTEM.shared, *p.SYSTEM.locations)),
         state <= TERMINATED,
         count <= p.CAPACITY,
         p.out_of_threads <= 1,
+        p.is_draining <= 1,
     ),
     "The count is the number of places held.": count == total(*p.holding_a_place),
     "What a thread has read of the state stays true.": all_of(
-        implies(state < SHUTDOWN, none(p.saw_no_worker)),
+        implies(state < SHUTDOWN, none(p.saw_no_worker, p.tidying, *p.holding_the_main_lock)),
         implies(state < STOP, none(p.turned_away)),
     ),
     "One thread tidies, once, and no worker comes after it.": any_of(
@@ -48,13 +52,16 @@ INVARIANT = {
         all_of(accepted > 0, state < STOP, p.out_of_threads == 0), some(count, *will_add_a_worker)
     ),
     "From STOP on, an accepted task has a thread that will drain it.": implies(
-        all_of(accepted > 0, state >= STOP), some(p.draining)
+        all_of(accepted > 0, state >= STOP), some(p.handing_back)
     ),
     "Once a thread has seen no worker in a pool that is shut down, no first task can go back to the queue.": implies(
-        some(p.saw_no_worker, p.tidying), none(p.starting_first, *p.with_a_first_task)
+        all_of(p.is_draining == 0, some(p.saw_no_worker, p.tidying)), none(p.starting_first, *p.with_a_first_task)
+    ),
+    "In a drain, once a thread has seen no worker under the main lock, nobody is left to submit.": implies(
+        some(p.looking_again, p.tidying_locked), count == total(p.starting_helper, p.turned_away)
     ),
     "Below STOP, a thread that is about to tidy has seen the last accepted task go.": implies(
-        all_of(some(p.tidying), state < STOP), all_of(state == SHUTDOWN, accepted == 0)
+        all_of(is_about_to_tidy, state < STOP), accepted == 0
     ),
     "Once there is nothing left to run, some thread carries the news.": implies(
         has_nothing_left_to_run, some(*will_try_to_terminate, *will_wake_a_worker, *will_see_the_state)
@@ -100,7 +107,7 @@ OF_EVERY_STEP: dict[str, StepClaim] = {
 PROGRESS = Progress(
     measures=[total(p.admitting, p.saw_running, p.giving_back), queued, term(TERMINATED) - state],
     phases=[all_of(state == value, queue) for value in range(TERMINATED + 1) for queue in (queued == 0, queued > 0)],
-    retry=p.Access.LOSE_SWAP,
+    is_retry=lambda step: step.access == p.Access.LOSE_SWAP or step.name == p.SEES_A_CHANGE,
     writes=[p.Access.SWAP, p.Access.LOWER_COUNT, p.Access.STORE_CTL],
 )
 

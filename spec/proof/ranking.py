@@ -4,9 +4,9 @@ A rank is a tuple of natural numbers, compared in order, so it cannot fall for e
 then the sum of a weight for each thread, which depends on its location and on the phase. Z3 finds the weights. Nothing
 rests on how they were found, since either solver then checks the rank against every step.
 
-A thread that loses a swap goes round again, so that takes two ranks. The first never rises, and falls at each write; so
-the writes cease. A swap is lost only to a write, so each thread then loses at most one more. The second falls at every
-other step.
+A thread that loses a swap, or sees that it would, goes round again, so that takes two ranks. The first never rises, and
+falls at each write; so the writes cease. A swap is lost only to a write, so each thread then loses at most one more.
+The second falls at every other step.
 """
 
 import dataclasses
@@ -33,8 +33,8 @@ class Demand:
 
 def demands(proof: Proof) -> list[Demand]:
     progress = proof.progress
-    retries = [step for step in proof.system.steps if step.access == progress.retry]
-    others = [step for step in proof.system.steps if step.kind != Kind.OUTSIDE and step.access != progress.retry]
+    retries = [step for step in proof.system.steps if progress.is_retry(step)]
+    others = [step for step in proof.system.steps if step.kind != Kind.OUTSIDE and not progress.is_retry(step)]
     comes_to_rest = Demand("the system comes to rest", others)
     if not retries:
         return [comes_to_rest]

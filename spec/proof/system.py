@@ -83,7 +83,8 @@ class Progress:
 
     measures: Sequence[Term]  # only an outside step raises them, the first counting for most
     phases: Sequence[Term]  # exactly one holds, and it changes only when a measure does
-    retry: enum.Enum | None = None  # an access that fails only if another thread has just made one of `writes`
+    # A retry happens only if another thread has just made one of `writes`.
+    is_retry: Callable[[Step], bool] = lambda step: False
     writes: Sequence[enum.Enum] = ()
 
 

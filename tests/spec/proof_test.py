@@ -9,10 +9,15 @@ from spec.proof import induction, ranking, solvers
 from spec.proof.prove import PROOFS, prove
 from spec.proof.solvers import SOLVERS
 from tests.spec import runs
-from tests.spec.proof_twins import LIVELOCKS, TWINS
+from tests.spec.proof_twins import LIVELOCKS, SUBMITS_IN_A_DRAIN, TWINS
 from tests.support.edit import replace_once
 
 MOST_OUTSIDE_STEPS = 6
+
+
+def some_gaps(solver, proof, steps):
+    """One gap is enough to refuse a proof, so this asks only about these steps, and stops early."""
+    return induction.gaps_in_steps(solver, proof, steps) or induction.gaps_in_theorems(solver, proof)
 
 
 class Counting(unittest.TestCase):
@@ -21,13 +26,14 @@ class Counting(unittest.TestCase):
             self.assertTrue(prove(proof))
 
     def test_every_step_is_named_after_a_function_of_the_library(self):
-        sources = "".join(path.read_text() for path in Path("src/tpe/detail").glob("*/*.cc"))
+        sources = "".join(path.read_text() for path in Path("src/tpe/detail").rglob("*.cc"))
         named = {step.name.split(":")[0] for proof in PROOFS for step in proof.system.steps}
         self.assertEqual({function for function in named if not re.search(rf"\b{function}\(", sources)}, set())
 
     def test_every_step_can_occur(self):
         for proof in PROOFS:
-            self.assertEqual([step.name for step in runs.steps_that_no_run_takes(proof.system)], [])
+            untaken = runs.steps_that_no_run_takes(proof.system, SUBMITS_IN_A_DRAIN)
+            self.assertEqual([step.name for step in untaken], [])
 
     def test_a_step_that_cannot_occur_is_noticed(self):
         (twin,) = [twin for twin in TWINS if twin.name == "scout_forgets_earlier_offers"]
@@ -39,7 +45,9 @@ class Counting(unittest.TestCase):
         for proof in PROOFS:
             for sentence in proof.invariant:
                 rest = {other: part for other, part in proof.invariant.items() if other != sentence}
-                self.assertNotEqual(induction.gaps("z3", dataclasses.replace(proof, invariant=rest)), [], sentence)
+                weaker = dataclasses.replace(proof, invariant=rest)
+                is_needed = induction.gaps_in_theorems("z3", weaker) or induction.gaps("z3", weaker)
+                self.assertTrue(is_needed, sentence)
 
     def test_every_theorem_has_a_twin(self):
         theorems = {name for proof in PROOFS for name in proof.theorem_names()}
@@ -49,10 +57,11 @@ class Counting(unittest.TestCase):
         for twin in TWINS:
             with self.subTest(twin.name):
                 proof = twin.proof()
-                first, *others = [induction.gaps(solver, proof) for solver in SOLVERS]
+                changed = [step for step in proof.system.steps if step.name in twin.changes]
+                first, *others = [some_gaps(solver, proof, changed) for solver in SOLVERS]
                 self.assertNotEqual(first, [])
                 self.assertEqual(others, [first] * len(others))
-                run = runs.run_that_breaks(proof, twin.theorem(), MOST_OUTSIDE_STEPS)
+                run = runs.run_that_breaks(proof, twin.theorem(), MOST_OUTSIDE_STEPS, twin.script)
                 self.assertIsNotNone(run)
                 print(f"{twin.name}: {first[0]}.\n  This run breaks {twin.theorem()}.\n{run}")
 

@@ -1,15 +1,17 @@
 """Broken twins of the proved systems. Each is one slip, and names the theorem that it must break."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
+from spec.proof import growth as g
 from spec.proof import pool as p
 from spec.proof import pool_claims, wake_up_claims
 from spec.proof import wake_up as w
 from spec.proof.system import Proof
 from spec.proof.terms import TRUE, negation
 
-POOL, WAKE_UP = pool_claims.PROOF, wake_up_claims.PROOF
+POOL, WAKE_UP, GROWTH = pool_claims.PROOF, wake_up_claims.PROOF, g.PROOF
 NEVER = [negation(TRUE)]
 
 
@@ -19,6 +21,7 @@ class Twin:
     original: Proof
     breaks: str  # some words of the theorem
     changes: dict[str, dict[str, Any]]  # for each step, by name, its new fields
+    script: Sequence[str] = ()  # the outside steps of a run that shows it, where a blind search would be slow
 
     def proof(self) -> Proof:
         steps = self.original.system.steps
@@ -35,6 +38,12 @@ class Twin:
 STRANDS = "at rest the queue is empty"
 HANGS = "shutdown_terminates"
 SLEEPS = "parked beside a queued task"
+WAITS = "growth_follows_demand"
+
+EXECUTE, SHUT_DOWN, STOP = "execute: is called", "shutdown: is called", "shutdown_now: is called"
+SET_FLAG = "shutdown: sets is_draining"
+DRAIN = [SET_FLAG, SHUT_DOWN]
+SUBMITS_IN_A_DRAIN = [EXECUTE, *DRAIN, EXECUTE]
 
 TWINS = [
     # The JDK's two hangs.
@@ -43,7 +52,7 @@ TWINS = [
         POOL,
         STRANDS,
         {
-            "register_worker: with a first task": {"when": [p.state == p.RUNNING]},
+            "register_worker: with a first task": {"when": [p.state == p.RUNNING, p.main_lock_is_free]},
             "register_worker: turns a first task away": {"when": [p.state > p.RUNNING]},
         },
     ),
@@ -82,6 +91,59 @@ TWINS = [
             "try_terminate: wins the swap": {"when": [p.state == p.STOP]},
         },
     ),
+    # Drain and expiry.
+    Twin(
+        "no_second_look", POOL, STRANDS, {"tidy_after_drain: finds the queue empty": {"when": []}}, SUBMITS_IN_A_DRAIN
+    ),
+    Twin(
+        "no_second_read",
+        POOL,
+        STRANDS,
+        {"tidy_after_drain: sees SHUTDOWN": {"when": [p.state == p.SHUTDOWN]}},
+        SUBMITS_IN_A_DRAIN,
+    ),
+    Twin(
+        "second_look_without_the_lock",
+        POOL,
+        STRANDS,
+        {"register_worker: a helper": {"when": [p.state < p.STOP]}},
+        [*SUBMITS_IN_A_DRAIN, EXECUTE],
+    ),
+    Twin(
+        "drain_tidies_as_shutdown_does",
+        POOL,
+        STRANDS,
+        {"try_terminate: wins the swap": {"when": p.SWAP_CAN_WIN}},
+        SUBMITS_IN_A_DRAIN,
+    ),
+    Twin("stop_is_taken_on_trust", POOL, STRANDS, {"tidy_after_drain: sees STOP": {"when": []}}, SUBMITS_IN_A_DRAIN),
+    Twin(
+        "drain_tidies_by_store",
+        POOL,
+        "terminates_at_zero_workers",
+        {"tidy_after_drain: wins the swap": {"when": []}},
+        [EXECUTE, *DRAIN],
+    ),
+    Twin("drain_never_tidies", POOL, HANGS, {"tidy_after_drain: locks": {"then": []}}),
+    Twin("no_new_try_after_a_change", POOL, HANGS, {p.SEES_A_CHANGE: {"then": []}}),
+    Twin("no_new_try_under_the_lock", POOL, HANGS, {"tidy_after_drain: loses the swap": {"then": []}}),
+    Twin(
+        "lock_is_kept_beside_a_task",
+        POOL,
+        STRANDS,
+        {"tidy_after_drain: finds a task": {"when": NEVER}},
+        SUBMITS_IN_A_DRAIN,
+    ),
+    Twin("outsider_is_kept", POOL, STRANDS, {"confirm_queued: keeps an own task": {"when": [p.is_draining == 1]}}),
+    Twin(
+        "own_task_gets_a_worker_after_stop",
+        POOL,
+        "no_worker_after_stop",
+        {"reserve_worker: wins a place for an own task": {"when": [p.is_draining == 1, p.running > 0]}},
+        [SET_FLAG, EXECUTE, EXECUTE, STOP],
+    ),
+    Twin("expiry_ends_the_worker", POOL, "count_matches_workers", {"expire: the task does not start": {"then": []}}),
+    # Sleeping and waking.
     Twin("offer_wakes_nobody", WAKE_UP, SLEEPS, {"offer: pushes a task": {"then": []}}),
     Twin("sleeper_does_not_look_again", WAKE_UP, SLEEPS, {"sleep: finds the queue empty, and parks": {"when": []}}),
     Twin("scout_sleeps_on_duty", WAKE_UP, SLEEPS, {"sleep: resigns as the scout": {"sets": {}}}),
@@ -89,6 +151,14 @@ TWINS = [
     Twin("scout_forgets_earlier_offers", WAKE_UP, SLEEPS, {"sleep: sees no scout": {"then": [w.rising[w.PLAIN]]}}),
     Twin("leaving_sleeper_hides_the_rest", WAKE_UP, SLEEPS, {"remove_sleeper: was the last": {"when": []}}),
     Twin("lock_is_kept", WAKE_UP, "the only threads inside the queue", {"ensure_scout: unlocks": {"sets": {}}}),
+    # Growth under threads_first.
+    Twin("caller_does_not_grow", GROWTH, WAITS, {"queue_and_grow: queues the task": {"then": []}}),
+    Twin("refusal_does_not_grow", GROWTH, WAITS, {"queue_and_grow: is refused": {"then": [g.discharging]}}),
+    Twin("withdrawal_does_not_grow", GROWTH, WAITS, {"withdraw: takes the task back": {"then": [g.discharging]}}),
+    Twin("new_worker_does_not_grow", GROWTH, WAITS, {"run_worker: begins": {"then": [g.idle]}}),
+    Twin("leaver_does_not_grow", GROWTH, WAITS, {"exit_worker: gives up its place": {"then": []}}),
+    Twin("raised_maximum_does_not_grow", GROWTH, WAITS, {"reconfigure: raises the maximum": {"then": []}}),
+    Twin("growth_gives_up_after_lost_swap", GROWTH, WAITS, {"reserve_worker: loses the swap": {"then": []}}),
 ]
 
 # These keep every theorem about rest, and never come to it.

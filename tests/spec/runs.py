@@ -11,6 +11,7 @@ from spec.proof.system import Kind, Proof, Step, System
 from spec.proof.terms import Term, all_of, negation
 
 State = tuple[int, ...]
+MOST_THREADS_IN_A_SCRIPT = 3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,7 +26,10 @@ class Run:
 
 
 class Machine:
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, script: Sequence[str] = ()) -> None:
+        """With a script, a run's outside steps are those that it names, in order, and few threads move at a time."""
+        self._script = script
+        self._first_location = len(system.shared)
         self._variables = system.variables()
         self.start = Run((0,) * len(self._variables))
         self._steps = [
@@ -41,8 +45,14 @@ class Machine:
 
     def extensions(self, run: Run) -> Iterator[tuple[Step, Run]]:
         for step, is_enabled, after in self._steps:
-            if is_enabled(run.end):
+            if is_enabled(run.end) and self._is_in_script(step, run):
                 yield step, Run(after(run.end), run, step, run.outside_steps + (step.kind == Kind.OUTSIDE))
+
+    def _is_in_script(self, step: Step, run: Run) -> bool:
+        if not self._script:
+            return True
+        is_next = step.kind != Kind.OUTSIDE or step.name in self._script[run.outside_steps :][:1]
+        return is_next and sum(run.end[self._first_location :]) <= MOST_THREADS_IN_A_SCRIPT
 
     def runs(self, most_outside_steps: int) -> Iterator[Run]:
         """One run to each state, those with the fewest outside steps first."""
@@ -63,8 +73,8 @@ class Machine:
         return "".join(f"    {name}\n" for name in run.step_names()) + f"    and then: {end}"
 
 
-def run_that_breaks(proof: Proof, theorem: str, most_outside_steps: int) -> str | None:
-    machine = Machine(proof.system)
+def run_that_breaks(proof: Proof, theorem: str, most_outside_steps: int, script: Sequence[str] = ()) -> str | None:
+    machine = Machine(proof.system, script)
     if theorem in proof.of_every_step:
         claim = proof.of_every_step[theorem]
         breaks = {s: machine.compile(all_of(s.is_enabled(), negation(claim(s.after)))) for s in proof.system.steps}
@@ -88,7 +98,7 @@ def livelock(proof: Proof, most_outside_steps: int, most_states: int = 5000) -> 
         state: {
             longer.end: step.name
             for step, longer in machine.extensions(run)
-            if step.kind != Kind.OUTSIDE and step.access != proof.progress.retry
+            if step.kind != Kind.OUTSIDE and not proof.progress.is_retry(step)
         }
         for state, run in runs.items()
     }
@@ -101,10 +111,15 @@ def livelock(proof: Proof, most_outside_steps: int, most_states: int = 5000) -> 
     return None
 
 
-def steps_that_no_run_takes(system: System) -> Sequence[Step]:
-    """Extends only the runs whose last state has a new combination of features, which keeps the search small."""
+def _steps_taken_by(system: System, script: Sequence[str]) -> set[Step]:
+    machine = Machine(system, script)
+    return {step for run in machine.runs(len(script)) for step, _ in machine.extensions(run)}
+
+
+def steps_that_no_run_takes(system: System, script: Sequence[str] = ()) -> Sequence[Step]:
+    """Beyond the script, it extends only runs that end in a new combination of features, which keeps it small."""
     machine = Machine(system)
-    untaken = set(system.steps)
+    untaken = set(system.steps) - _steps_taken_by(system, script)
     seen: set[tuple[tuple[int, int], ...]] = set()
     pending = collections.deque([machine.start])
     while pending and untaken:

@@ -1,6 +1,8 @@
 // Runs the audit's search, and follows every run through the proved systems. docs/verification.md says what that shows.
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
+#include <functional>
 #include <iostream>
 #include <map>
 #include <stdexcept>
@@ -8,6 +10,7 @@
 #include "src/scenario/builtin.h"
 #include "src/scenario/runner.h"
 #include "src/sim/search.h"
+#include "tests/spec/tie/expiry.h"
 #include "tests/spec/tie/witness.h"
 
 namespace tpe::tie {
@@ -18,33 +21,55 @@ using audit::Scenario;
 // run_mutants.py knows these.
 enum Status { passed = 0, left_the_proof = 1, unfinished = 3, internal_error = 4 };
 
-// Built-in scenarios that use something which the proofs do not cover, each with the reason.
-const std::map<std::string_view, std::string_view> left_out{};
+constexpr std::string_view only_reads = "a try that only reads and goes round again also fits with no step at all";
 
 // Steps that no scenario need take, each with the reason. Nothing ties them to the code.
 const std::map<std::string_view, std::string_view> untied_steps{
     {"after_failed_drain: drops a task, for want of memory", "the simulator never runs out of memory"},
+    {"tidy_after_drain: sees that ctl has changed", only_reads},
+    {"tidy_after_drain: finds a task", only_reads},
 };
 
-// For steps that no built-in scenario takes. One preemption is enough for that, and a second would be slow.
+// For steps that no built-in scenario takes with one preemption. Each has as many as it needs.
+struct Extra {
+  int preemptions;
+  const char* scenario;
+};
+
 constexpr std::array extra_scenarios{
-    R"({"version": 1, "name": "helper_deserts", "pool": {"core": 0, "maximum": 1}, "faults": {"deserters": 2},
-        "threads": [["execute A"]]})",
-    R"({"version": 1, "name": "deserters_and_a_synchronous_queue", "faults": {"deserters": 2},
-        "pool": {"core": 2, "maximum": 2, "queue": "synchronous"}, "threads": [["execute A"], ["prestart"]]})",
+    Extra{1, R"({"version": 1, "name": "helper_deserts", "pool": {"core": 0, "maximum": 1}, "faults": {"deserters": 2},
+                 "threads": [["execute A"]]})"},
+    Extra{1, R"({"version": 1, "name": "deserters_and_a_synchronous_queue", "faults": {"deserters": 2},
+                 "pool": {"core": 2, "maximum": 2, "queue": "synchronous"},
+                 "threads": [["execute A"], ["prestart"]]})"},
+    Extra{1, R"({"version": 1, "name": "own_task_gets_a_worker", "pool": {"core": 2, "maximum": 2},
+                 "threads": [["execute P calls execute C", "drain"]]})"},
+    Extra{2, "scout_vs_two_producers"},
+    Extra{3, R"({"version": 1, "name": "helper_comes_as_a_drain_ends", "pool": {"core": 0, "maximum": 1},
+                 "threads": [["execute A"], ["drain"]]})"},
 };
 
 constexpr int audits_preemptions = 2;
 
+// Runs once on the simulator.
+struct Program {
+  std::string name;
+  std::function<audit::RunResult(sim::Strategy&)> run;
+};
+
+Program program_of(const Scenario& scenario) {
+  return {scenario.name, [scenario](sim::Strategy& strategy) { return audit::run_scenario(scenario, strategy, {}); }};
+}
+
 class Tie {
  public:
   // Returns false at the first run that leaves the proof.
-  bool follow_search_of(const Scenario& scenario, int preemptions) {
+  bool follow_search_of(const Program& program, int preemptions) {
     constexpr int most_stopped_runs = 100;  // each is leaked
     sim::Search search(preemptions);
     const int stopped_before = stopped_runs_;
     do {
-      if (!follow_run(scenario, search)) return false;
+      if (!follow_run(program, search)) return false;
     } while (stopped_runs_ - stopped_before < most_stopped_runs && search.next_schedule());
     for (Follower& follower : followers_) follower.forget();
     return true;
@@ -70,17 +95,17 @@ class Tie {
   [[nodiscard]] int stopped_runs() const { return stopped_runs_; }
 
  private:
-  bool follow_run(const Scenario& scenario, sim::Strategy& strategy) {
+  bool follow_run(const Program& program, sim::Strategy& strategy) {
     for (Follower& follower : followers_) follower.begin_run();
     Witness witness(followers_[0], followers_[1]);
-    const audit::RunResult run = audit::run_scenario(scenario, strategy, {});
+    const audit::RunResult run = program.run(strategy);
     ++runs_;
     if (run.was_stopped()) ++stopped_runs_;
     if (!run.was_stopped() && !witness.has_seen_rest()) throw std::logic_error("the tie was told of no rest");
     for (Follower& follower : followers_) {
       if (follower.is_lost()) {
         std::cout << follower.explain() << "The schedule: " << sim::to_text(run.schedule) << '\n'
-                  << "FAILED: a run of " << scenario.name << " leaves " << follower.system().name << ".py.\n";
+                  << "FAILED: a run of " << program.name << " leaves " << follower.system().name << ".py.\n";
         return false;
       }
       follower.end_run();
@@ -94,39 +119,35 @@ class Tie {
 };
 
 std::vector<Scenario> scenarios_named(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return audit::builtin_scenarios();
   std::vector<Scenario> scenarios;
   std::ranges::transform(arguments, std::back_inserter(scenarios), audit::load_scenario);
-  if (!arguments.empty()) return scenarios;
-  for (const Scenario& scenario : audit::builtin_scenarios()) {
-    if (goes_beyond_the_jdk(scenario)) {
-      std::cout << "Left out: " << scenario.name << ", since the proof does not cover the options for servers.\n";
-    } else if (const auto reason = left_out.find(scenario.name); reason != left_out.end()) {
-      std::cout << "Left out: " << scenario.name << ", since " << reason->second << ".\n";
-    } else {
-      scenarios.push_back(scenario);
-    }
-  }
   return scenarios;
+}
+
+bool follow_extras(Tie& tie) {
+  const auto follow = [&tie](const Extra& extra) {
+    return tie.follow_search_of(program_of(audit::load_scenario(extra.scenario)), extra.preemptions);
+  };
+  return std::ranges::all_of(extra_scenarios, follow) &&
+         tie.follow_search_of({"expiry_vs_shutdown", run_expiry_vs_shutdown}, 2);
 }
 
 Status run(const std::vector<std::string>& arguments, int preemptions) {
   const std::vector<Scenario> scenarios = scenarios_named(arguments);
   Tie tie;
   for (const Scenario& scenario : scenarios) {
-    if (!tie.follow_search_of(scenario, preemptions)) return left_the_proof;
+    if (!tie.follow_search_of(program_of(scenario), preemptions)) return left_the_proof;
   }
   const std::uint64_t runs = tie.runs();
-  if (arguments.empty()) {
-    for (const char* extra : extra_scenarios) {
-      if (!tie.follow_search_of(audit::parse_scenario(extra), std::min(preemptions, 1))) return left_the_proof;
-    }
-  }
+  const bool must_take_every_step = arguments.empty() && preemptions > 0;
+  if (must_take_every_step && !follow_extras(tie)) return left_the_proof;
   const bool are_steps_tied = tie.report_steps_never_taken();
   if (tie.stopped_runs() > 0) {
     std::cout << "UNFINISHED: the audit found a violation in " << tie.stopped_runs() << " runs, and stopped them.\n";
     return unfinished;
   }
-  if (!are_steps_tied && arguments.empty() && preemptions >= audits_preemptions) {
+  if (must_take_every_step && !are_steps_tied) {
     std::cout << "UNFINISHED: give each step above a scenario that takes it, or a reason in untied_steps.\n";
     return unfinished;
   }

@@ -8,7 +8,9 @@ namespace tpe::tie {
 using namespace detail;
 
 Probe::Probe(const Pool& pool) : pool_(&pool), buffered_(dynamic_cast<const BufferedQueue*>(pool.queue_.get())) {
-  parts_ = {{&pool.ctl_.word_, Part::ctl}, {&pool.workers_.main_lock, Part::main_lock}};
+  parts_ = {{&pool.ctl_.word_, Part::ctl},
+            {&pool.workers_.main_lock, Part::main_lock},
+            {&pool.is_draining_, Part::is_draining}};
   if (const auto* fifo = dynamic_cast<const FifoQueue*>(buffered_)) {
     parts_.emplace_back(&fifo->pushed_, Part::queue_size);
     parts_.emplace_back(&fifo->popped_, Part::queue_pops);

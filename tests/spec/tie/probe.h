@@ -15,6 +15,7 @@ enum class Part {
   other,
   ctl,
   main_lock,
+  is_draining,
   queue_size,  // or its count of pushes
   queue_pops,  // which FifoQueue::empty reads first
   has_scout,

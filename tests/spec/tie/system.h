@@ -34,6 +34,8 @@ enum class Access : std::uint8_t {
   finish_task,
   throw_from_task,
   time_out,
+  set_draining,
+  expire,
 
   // Of both.
   look_at_queue,

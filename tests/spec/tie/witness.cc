@@ -33,6 +33,9 @@ void Witness::on_access(const void* object, Use use) {
   actor().is_midway_through_a_look = part == Part::queue_pops && use == Use::read;
   switch (part) {
     case Part::ctl: return on_ctl(use);
+    case Part::is_draining:
+      if (use != Use::read) tell_pool(Access::set_draining);
+      return;
     case Part::queue_size:
     case Part::queue_pops:
       if (use == Use::read) note_look(current_);

@@ -59,6 +59,7 @@ class Witness final : public detail::platform::Tap {
   void on(const detail::event::HandOff& event) { tell_pool(Access::hand_off, workers_.at(event.worker)); }
   void on(const detail::event::Interrupt& event) { tell_pool(Access::interrupt, workers_.at(event.worker)); }
   void on(const detail::event::TimeOut& /*event*/) { tell_pool(Access::time_out); }
+  void on(const detail::event::Expire& /*event*/) { tell_pool(Access::expire); }
   void on(const detail::event::Deregister& /*event*/) { tell_pool(Access::deregister_worker); }
   void on(const detail::event::Finish& event) {
     tell_pool(event.threw ? Access::throw_from_task : Access::finish_task);

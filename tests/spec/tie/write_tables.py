@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 
-from spec.proof.prove import PROOFS
+from spec.proof.prove import TIED_PROOFS
 from spec.proof.system import Kind, Proof, Step
 from spec.proof.terms import Term
 
@@ -60,10 +60,10 @@ class Tables:
 
 def main() -> None:
     print('#include "tests/spec/tie/system.h"\nnamespace tpe::tie {')
-    for proof in PROOFS:
+    for proof in TIED_PROOFS:
         print(Tables(proof).function())
     print("std::string_view name_of(Access access) {\nswitch (access) {")
-    for name in sorted({access.name.lower() for proof in PROOFS for access in proof.system.accesses}):
+    for name in sorted({access.name.lower() for proof in TIED_PROOFS for access in proof.system.accesses}):
         print(f'case Access::{name}: return "{name}";')
     print('default: return "";\n}\n}\n}')
 
