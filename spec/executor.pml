@@ -5,6 +5,8 @@
  * The queue is an atomic object here, and waiting is a guard: how src/ parks and wakes workers is for the audit to check.
  * Sizes are fixed. The printf lines are the model's events, in the format of docs/traces.md.
  *
+ * servers.pml adds threads_first and drain. For the JDK's algorithm, skip that file and each `for_servers(...)` here.
+ *
  *   spin -DCORE=2 -DMAXIMUM=2 -run -DNFAIR=4 -a -f executor.pml    safety, and liveness under weak fairness
  *   spin -DJDK -run -noclaim -E executor.pml                       the JDK's check under the lock strands a task
  */
@@ -38,6 +40,9 @@
 #ifndef SPAWN_FAILURES
 #define SPAWN_FAILURES 0
 #endif
+#ifndef DRAIN
+#define DRAIN 0          /* see servers.pml */
+#endif
 #ifndef SLOTS
 #define SLOTS (2 * TASKS + 1)  /* worker threads alive at once; running out is an error, not a silent bound */
 #endif
@@ -67,6 +72,7 @@ bool in_use[SLOTS], registered[SLOTS], gate_open[SLOTS], interrupted[SLOTS];
 mtype holder[SLOTS] = starting_thread;   /* of the worker's own lock */
 bool waiting[SLOTS];                     /* at a synchronous queue */
 byte task_of[SLOTS];
+#define me (_pid - 2 - SHUTDOWNS - STOPS)   /* a worker's own slot */
 
 /* For the checks only. */
 #define RAN 1
@@ -126,6 +132,20 @@ inline interrupt() {
 
 inline unlock() { main_lock = false; slot = 0 }
 
+/* ---- The JDK's rules, or those for servers ---- */
+
+#if THREADS_FIRST || DRAIN
+#include "servers.pml"
+#else
+#define for_servers(statement)
+#define accepts_tasks(seen) (seen == RUNNING)
+#define try_to_accept place
+#define QUEUE_ROOM CAPACITY
+#define OUTSIDE_TASKS TASKS   /* those that the submitters bring */
+#define submitted_tasks TASKS
+#define some_task_never_ends false
+#endif
+
 /* ---- Termination ---- */
 
 inline try_terminate() {
@@ -138,17 +158,17 @@ inline try_terminate() {
         /* Trying one worker is enough: busy or idle, it will exit and pass the news on. */
         atomic { !main_lock -> main_lock = true; choose(registered); if :: slot == SLOTS -> unlock(); break :: else fi };
         interrupt_if_idle(unlock()); break
-     :: out_of_work && n == 0 ->
+     :: out_of_work && n == 0 -> for_servers(look_again_if_draining());
         if
         :: d_step {
              ctl_unchanged -> forget;
              check(terminates_at_zero_workers, count == 0 && running_count == 0);
              check(terminated_once, hook_calls == 0);
-             state = TIDYING; hook_calls++;
+             state = TIDYING; hook_calls++; for_servers(unlock_if_draining());
              printf("{\"event\":\"tidy\"}\n")
            };
            d_step { state = TERMINATED; printf("{\"event\":\"terminate\"}\n") }; break
-        :: d_step { !ctl_unchanged -> forget }
+        :: d_step { !ctl_unchanged -> forget; for_servers(unlock_if_draining()) }
         fi
      fi
   od
@@ -163,13 +183,14 @@ inline try_terminate() {
 #define may_register(first) (state < STOP)
 #endif
 
-#define may_reserve(first, bound) (count < bound && (state == RUNNING || (state == SHUTDOWN && first == 0)))
+#define may_reserve(first, bound) (count < bound && (accepts_tasks(state) || (state == SHUTDOWN && first == 0)))
 
 inline reserve_place(first, bound) {
   do
   :: d_step { !may_reserve(first, bound) -> spawn = REFUSED }; break
   :: d_step { may_reserve(first, bound) -> read_ctl; spawn = REFUSED };
-     if :: s == SHUTDOWN -> if :: d_step { queued == 0 -> forget }; break :: queued > 0 fi :: else fi;
+     if :: s == SHUTDOWN && first == 0 -> if :: d_step { queued == 0 -> forget }; break :: queued > 0 fi :: else fi;
+     for_servers(break_unless_a_task_needs_it());
      if
      :: d_step {
           ctl_unchanged -> forget;
@@ -229,7 +250,7 @@ inline add_helper() {
 
 /* Sets `is_queued`. */
 inline offer() {
-#if CAPACITY == 0
+#if QUEUE_ROOM == 0
   choose(waiting);
   if
   :: slot < SLOTS ->
@@ -240,7 +261,7 @@ inline offer() {
   slot = 0
 #else
   if
-  :: queued < CAPACITY ->
+  :: queued < QUEUE_ROOM ->
      queue[queued] = t; queued++; is_queued = true;
      printf("{\"event\":\"enqueue\",\"thread\":%d,\"task\":%d}\n", _pid, t)
   :: else
@@ -263,7 +284,7 @@ inline reject() {
   printf("{\"event\":\"reject\",\"thread\":%d,\"task\":%d,\"reason\":", _pid, t);
   if
   :: spawn == FAILED -> printf("\"no_thread\"}\n")
-  :: spawn != FAILED && state == RUNNING -> printf("\"saturated\"}\n")
+  :: spawn != FAILED && accepts_tasks(state) -> printf("\"saturated\"}\n")
   :: else -> printf("\"shut_down\"}\n")
   fi
 }
@@ -271,8 +292,8 @@ inline reject() {
 /* Between the read of ctl and the offer, the pool may have shut down or lost its last worker. */
 inline confirm_queued() {
   if
-  :: d_step { state == RUNNING -> n = count }
-  :: d_step { state != RUNNING -> n = count }; d_step { withdraw() }
+  :: d_step { accepts_tasks(state) -> n = count }
+  :: d_step { !accepts_tasks(state) -> n = count }; d_step { withdraw() }
   fi;
   if
   :: d_step { is_queued && n == 0 -> forget };
@@ -281,7 +302,7 @@ inline confirm_queued() {
   :: d_step { !is_queued || n != 0 -> forget }
   fi;
   /* A withdrawal may have emptied the queue of a pool that is shutting down. */
-  if :: !is_queued -> try_terminate(); atomic { reject() } :: else fi
+  if :: !is_queued -> for_servers(discharge(t)); try_terminate(); atomic { reject() } :: else fi
 }
 
 inline place() {
@@ -290,7 +311,7 @@ inline place() {
   if
   :: spawn != ADDED ->
      /* 2. Queue it. */
-     atomic { if :: s == RUNNING -> offer() :: else fi; forget; spawn = REFUSED };
+     atomic { if :: accepts_tasks(s) -> offer() :: else fi; forget; spawn = REFUSED };
      if
      :: is_queued -> confirm_queued()
      :: else ->
@@ -307,10 +328,10 @@ active [2] proctype submitter() {
   byte t = _pid + 1;
   do
   :: d_step {
-       t <= TASKS -> read_ctl; began_after_shutdown = (state != RUNNING);
+       t <= OUTSIDE_TASKS -> read_ctl; began_after_shutdown = (state != RUNNING); for_servers(note_call());
        printf("{\"event\":\"call\",\"thread\":%d,\"op\":\"execute\",\"task\":%d}\n", _pid, t)
      };
-     place();
+     try_to_accept();
      atomic {
        check(rejected_after_shutdown, !began_after_shutdown || fate[t] == REJECTED);
        printf("{\"event\":\"return\",\"thread\":%d,\"op\":\"execute\"}\n", _pid);
@@ -332,7 +353,7 @@ inline advance_to(target) {
           state = target;
           if
           :: target == STOP -> printf("{\"event\":\"advance\",\"state\":\"stop\"}\n")
-          :: else -> printf("{\"event\":\"advance\",\"state\":\"shutdown\"}\n")
+          :: else -> printf("{\"event\":\"advance\",\"state\":\"shutdown\",\"drain\":"); print_flag(DRAIN)
           fi
         }; break
      :: d_step { !ctl_unchanged -> forget }
@@ -348,6 +369,7 @@ inline seek_next_worker() { slot++; seek(registered); skip }
 active [SHUTDOWNS] proctype shutdown() {
   LOCALS;
   d_step { lock_and_seek_first_worker(); printf("{\"event\":\"call\",\"thread\":%d,\"op\":\"shutdown\"}\n", _pid) };
+  for_servers(begin_to_drain());
   advance_to(SHUTDOWN);
   do
   :: d_step { slot == SLOTS -> unlock() }; break
@@ -370,12 +392,15 @@ active [STOPS] proctype shutdown_now() {
   :: d_step {
        slot == SLOTS ->
        do
-       :: queued > 0 -> printf("{\"event\":\"drain\",\"task\":%d}\n", queue[0]); meet_fate(queue[0], DRAINED); take_from_queue(0)
+       :: queued > 0 ->
+          printf("{\"event\":\"drain\",\"task\":%d}\n", queue[0]);
+          meet_fate(queue[0], DRAINED); take_from_queue(0)
        :: else -> break
        od;
        unlock()
      }; break
   od;
+  for_servers(discharge_drained_tasks());
   try_terminate();
   atomic {
     for (k : 0 .. SLOTS - 1) { check(interrupted_after_stop, !running[k] || interrupted[k]) }
@@ -386,8 +411,6 @@ active [STOPS] proctype shutdown_now() {
 #endif
 
 /* ---- The worker ---- */
-
-#define me (_pid - 2 - SHUTDOWNS - STOPS)
 
 inline start_task() {
   check(interrupted_after_stop, !stop_has_returned || interrupted[me]);
@@ -406,6 +429,7 @@ inline run_task() {
   :: d_step { state < STOP -> start_task() }
   :: state >= STOP -> d_step { interrupted[me] = true; start_task() }
   fi;
+  for_servers(run_body());
   atomic {
     if :: threw = false :: THROWS -> threw = true fi;
     holder[me] = nobody; task_of[me] = 0; running[me] = false; running_count--;
@@ -421,7 +445,7 @@ inline note_time_out() {
 
 /* Leaves a task in task_of[me], or none after an interrupt or a time-out. */
 inline take() {
-#if CAPACITY == 0
+#if QUEUE_ROOM == 0
   waiting[me] = true;
   d_step { task_of[me] != 0 || interrupted[me] || n > KEPT -> forget };
   /* A task handed over before this step beats the interrupt or the time-out. */
@@ -472,7 +496,8 @@ inline exit_worker() {
   :: state < STOP && (threw || count < KEPT || count == 0) ->
      if :: threw || KEPT > 0 || queued > 0 -> add_helper() :: else fi
   :: else
-  fi
+  fi;
+  for_servers(grow_if_needed())
 }
 
 /* Each process plays one worker after another. */
@@ -480,6 +505,7 @@ active [SLOTS] proctype worker() {
   LOCALS; bool threw, timed_out;
   do
   :: d_step { gate_open[me] -> gate_open[me] = false; holder[me] = nobody };
+     for_servers(grow_if_needed());
      do
      :: run_task()
      :: look_for_task()
@@ -492,9 +518,11 @@ active [SLOTS] proctype worker() {
 
 /* ---- At rest ---- */
 
-#define every_call_has_returned (returned == TASKS + SHUTDOWNS + STOPS)
-#define every_task_has_a_fate (fated == TASKS || (out_of_threads && count == 0 && fated + queued == TASKS))
-#define shutdown_is_complete (SHUTDOWNS + STOPS == 0 || state == TERMINATED || (state != RUNNING && fated < TASKS))
+#define every_call_has_returned (returned == submitted_tasks + SHUTDOWNS + STOPS)
+#define every_task_has_a_fate \
+  (fated == submitted_tasks || (out_of_threads && count == 0 && fated + queued == submitted_tasks))
+#define shutdown_is_complete \
+  (SHUTDOWNS + STOPS == 0 || state == TERMINATED || (state != RUNNING && fated < submitted_tasks))
 
 /* `timeout` is true only when no other step is possible. */
 active proctype at_rest() {
@@ -504,8 +532,9 @@ active proctype at_rest() {
     for (k : 0 .. SLOTS - 1) { workers = workers + registered[k]; live = live + in_use[k] }
     check(every_call_returns, every_call_has_returned);
     check(count_matches_workers, count == workers && count == live);
-    check(no_stranded_task, every_task_has_a_fate);
-    check(shutdown_terminates, shutdown_is_complete);
+    check(no_stranded_task, every_task_has_a_fate || some_task_never_ends);
+    check(shutdown_terminates, shutdown_is_complete || some_task_never_ends);
+    for_servers(check_growth());
     printf("{\"event\":\"rest\",\"final\":true}\n{\"event\":\"end\"}\n");
 #ifdef PRINT_OUTCOMES
     c_code { printf("outcome %d %d", now.state, now.count); for (int t = 1; t <= TASKS; t++) printf(" %d", now.fate[t]); printf("\n"); }

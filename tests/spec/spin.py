@@ -11,6 +11,12 @@ STATES = ["running", "shutdown", "stop", "tidying", "terminated"]
 FATES = ["queued", "ran", "rejected", "drained"]
 
 
+def spec_text() -> str:
+    """With the file that it includes, so that a twin can change either."""
+    servers = SPEC.with_name("servers.pml").read_text(encoding="utf-8")
+    return SPEC.read_text(encoding="utf-8").replace('#include "servers.pml"', servers)
+
+
 @dataclasses.dataclass(frozen=True)
 class Config:
     """The spec's macros."""
@@ -25,6 +31,9 @@ class Config:
     throws: int = 0
     spawn_failures: int = 0
     jdk: int | None = None
+    threads_first: int = 0
+    drain: int = 0
+    blocks: int = 0
 
     def macros(self) -> list[str]:
         return [f"-D{name.upper()}={value}" for name, value in dataclasses.asdict(self).items() if value is not None]
@@ -69,19 +78,25 @@ def read_report(report: str) -> Result:
     return Result(None, int(float(states[1])), outcomes)
 
 
-def verify(config: Config, *, liveness: bool, text: str | None = None, depth: int = 100_000) -> Result:
-    """Checks every assertion in every state. A `text` in place of the spec is expected to fail soon."""
+def verify(
+    config: Config, *, liveness: bool, text: str | None = None, depth: int = 100_000, is_large: bool = False
+) -> Result:
+    """Checks every assertion in every state. Optimizing pan takes seconds, which only a large search repays."""
     with tempfile.TemporaryDirectory() as directory:
-        Path(directory, SPEC.name).write_text(text or SPEC.read_text(encoding="utf-8"), encoding="utf-8")
+        Path(directory, SPEC.name).write_text(text or spec_text(), encoding="utf-8")
         _run(["spin", *config.macros(), "-DPRINT_OUTCOMES", "-a", SPEC.name], directory)
         mode = ["-DNFAIR=4"] if liveness else ["-DSAFETY", "-DNOCLAIM"]
-        _run(["gcc", "-w", "-O0" if text else "-Og", "-DMEMLIM=12000", *mode, "-o", "pan", "pan.c"], directory)
+        order = ["-DP_REVERSE"] if text and config.blocks else []  # which finds those twins' slips far sooner
+        _run(
+            ["gcc", "-w", "-Og" if is_large else "-O0", "-DMEMLIM=12000", *mode, *order, "-o", "pan", "pan.c"],
+            directory,
+        )
         return read_report(_run(["./pan", "-n", f"-m{depth}", *(["-a", "-f"] if liveness else ["-E"])], directory))
 
 
 def simulate(config: Config, seeds: range, text: str | None = None) -> list[list[str]]:
     """The events of one random run for each seed."""
     with tempfile.TemporaryDirectory() as directory:
-        Path(directory, SPEC.name).write_text(text or SPEC.read_text(encoding="utf-8"), encoding="utf-8")
+        Path(directory, SPEC.name).write_text(text or spec_text(), encoding="utf-8")
         runs = [_run(["spin", *config.macros(), "-T", f"-n{seed}", SPEC.name], directory) for seed in seeds]
     return [[line for line in run.splitlines() if line.startswith('{"event"')] for run in runs]

@@ -3,6 +3,7 @@
 A twin is searched with every other assertion and goal switched off, so it can fail only where it is meant to.
 """
 
+import dataclasses
 import re
 
 from tests.spec.spin import Config
@@ -36,6 +37,9 @@ def with_only_goal(text: str, goal: str) -> str:
 
 _SHUTDOWN = Config(shutdowns=1)
 _STOP = Config(stops=1)
+_FULL = Config(capacity=0, threads_first=1)
+_GROWS = Config(core=2, maximum=2, threads_first=1, blocks=2)
+_DRAIN = Config(shutdowns=1, drain=1)
 _BLIND_RESERVATION = ("ctl_unchanged -> forget; check(no_worker", "true -> forget; check(no_worker")
 
 # Where it must fail, in which configuration, and the slip: this text becomes that.
@@ -88,6 +92,32 @@ OF_ASSERTIONS: list[tuple[Site, Config, str, str]] = [
     (("shutdown_terminates", 1), _STOP, "}; try_terminate(); /* A task may have", "};\n/* A task may have"),
     (("every_call_returns", 1), _SHUTDOWN, "slot == SLOTS -> unlock() }", "slot == SLOTS -> slot = 0 }"),
     (("enough_slots", 1), Config(core=2, maximum=2), "#define SLOTS (2 * TASKS + 1)", "#define SLOTS 1"),
+    (("saturation_is_exact", 1), _FULL, "admitted == admitted_as_read -> admit()", "true -> admit()"),
+    (
+        ("saturation_is_exact", 2),
+        dataclasses.replace(_FULL, tasks=3),
+        "admitted_as_read - discharged >= LIMIT ->",
+        "true ->",
+    ),
+    (("growth_follows_demand", 1), _GROWS, "if :: spawn != FAILED -> try_to_grow() :: else fi;", ""),
+    (("drain_accepts_own_tasks", 1), _DRAIN, "is_draining = is_draining || state == RUNNING", "skip"),
+]
+
+# Further slips in the rules for servers.
+OF_SERVERS: list[tuple[Site, Config, str, str]] = [
+    (("rejected_after_shutdown", 1), _DRAIN, "is_own_task && is_draining", "is_draining"),
+    (
+        ("no_stranded_task", 1),
+        Config(core=0, shutdowns=1, drain=1, throws=1, spawn_failures=1),
+        "d_step { if :: !out_of_work -> forget :: else fi }",
+        "skip",
+    ),
+    (
+        ("growth_follows_demand", 1),
+        Config(core=2, maximum=2, threads_first=1, tasks=3, blocks=3, shutdowns=1),
+        "if :: spawn != FAILED -> try_to_grow()",
+        "if :: is_queued && spawn != FAILED -> try_to_grow()",
+    ),
 ]
 
 # Each of these goes round for ever, so it never comes to rest, and no assertion could see it.
