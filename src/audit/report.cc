@@ -14,8 +14,8 @@ namespace tpe::audit {
 namespace {
 
 constexpr auto outside_the_checks = names(
-    "the real platform layer, stop tokens, and failures of allocation or of user callbacks: tested on real threads "
-    "only",
+    "the real platform layer, stop tokens, timers and continuations: searched by tpe::check, in the tests",
+    "failures of allocation or of user callbacks: tested on real threads only",
     "memory orders weaker than sequential consistency (only inside the platform's locks), and races on plain data",
     "programs and schedules beyond the bounds above; setup and clean-up run on one schedule",
     "a collision of two 128-bit fingerprints, which would hide a state from the search");

@@ -129,12 +129,6 @@ std::vector<const Op*> all_ops(const Scenario& scenario) {
   return all;
 }
 
-bool goes_beyond_the_jdk(const Scenario& scenario) {
-  const auto is_for_servers = [](const Op* op) { return op->verb == Verb::drain || op->verb == Verb::capacity; };
-  return scenario.config.threads_first || scenario.removes_on_cancel || scenario.keeps_worker_on_error ||
-         std::ranges::any_of(all_ops(scenario), is_for_servers);
-}
-
 void validate(const Scenario& scenario) {
   if (scenario.threads.empty() || scenario.threads.size() > Scenario::most_threads) {
     throw BadInput("a scenario has 1 to " + std::to_string(Scenario::most_threads) + " threads");

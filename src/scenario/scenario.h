@@ -45,9 +45,6 @@ inline bool can_set_capacity(const model::Config& config) {
   return config.capacity > 0 && config.order != model::Order::any;
 }
 
-// Whether it uses any option or call for servers.
-bool goes_beyond_the_jdk(const Scenario& scenario);
-
 // Every call, including those that tasks make, in the order written.
 std::vector<const Op*> all_ops(const Scenario& scenario);
 

@@ -164,6 +164,7 @@ _SERVERS = _in(
     "pool/server/server.cc",
     ("grows_for_every_task", {"if (!is_threads_first_) return sizes.maximum;": "return sizes.maximum;"}),
     ("only_callers_grow_the_pool", {"if (is_threads_first_) pool_.recovery()": "if (false) pool_.recovery()"}),
+    ("withdrawal_hides_a_task", {"if (!failure.failed()) grow_if_needed();": ""}),
     ("admits_one_too_many", {"try_admit(number_of(task), limit)": "try_admit(number_of(task), limit + (limit != no_limit))"}),
     ("discharge_wakes_nobody", {"pool_.waiters().task_was_discharged();": ";"}),
     ("removal_does_not_discharge", {"if (!watches_futures_) return; for": "return; for"}),

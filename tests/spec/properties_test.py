@@ -29,6 +29,7 @@ def checked():
         "model": required_in("model/step.cc", "model/obligations.cc"),
         "harness": required_in("src/check/*.cc", "src/scenario/*.cc", "src/scenario/*.h"),
         "Spin": set(re.findall(r"check\((\w+),", text_of("spec/*.pml"))) - {"property", "enough_slots"},
+        "tpe::check": set(re.findall(r"^PROGRAM\((\w+),", text_of("tests/check/compose/*.cc"), re.MULTILINE)),
         "proof": {name.split(":")[0] for proof in PROOFS for name in proof.theorem_names()}
         | set(re.findall(r'"theorem (\w+):', text_of("spec/proof/*.smt2"))),
     }

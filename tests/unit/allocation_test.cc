@@ -155,6 +155,29 @@ TEST(shutdown_now_destroys_what_it_has_no_memory_to_hand_back_and_says_how_many)
   }
 }
 
+TEST(a_chain_a_timer_and_a_loop_end_whichever_allocation_fails) {
+  for (int allocation = 0;; ++allocation) {
+    ThreadPoolExecutor pool({.core_pool_size = 1, .on_error = [](TaskId, const std::exception_ptr&) {}});
+    Scheduler timers(pool);
+    Future<int> last;
+    Future<void> timer;
+    std::atomic<int> visits = 0;
+    const Attempt attempt = with_failure_at(allocation, true, [&] {
+      Promise<int> promise;
+      last = promise.future().then(pool, [](int value) { return value + 1; });
+      promise.set_value(1);
+      parallel_for(pool, 0, 100, [&](int) { ++visits; });
+      timer = timers.after(0s);
+    });
+    if (timer.valid()) timer.get();
+    if (last.valid()) {
+      last.wait();
+      CHECK(visits == 100 && !last.is_cancelled());
+    }
+    if (!attempt.met_the_fault) break;
+  }
+}
+
 TEST(every_way_of_letting_go_of_a_task_or_a_thread_works_with_no_memory) {
   ThreadPoolExecutor pool(single_thread());
   const Occupy busy(pool);

@@ -86,6 +86,27 @@ TEST(an_exception_from_a_handler_goes_to_on_error_and_the_strand_goes_on) {
   CHECK_EQUAL(log.text(), "thrown next");
 }
 
+TEST(every_handler_is_decorated_once_as_it_is_posted) {
+  int decorated = 0;
+  Options options = server_pool(1, 1);
+  options.decorate = [&](Task task) { return ++decorated, std::move(task); };
+  ThreadPoolExecutor pool(std::move(options));
+  const Occupy busy(pool);
+  for (int i = 0; i < 5; ++i) asio::post(AsioExecutor(pool), nothing);
+  busy.release();
+  pool.close();
+  CHECK_EQUAL(decorated, 6);
+}
+
+TEST(an_executor_that_is_first_made_after_close_runs_nothing) {
+  ThreadPoolExecutor pool(one_worker());
+  pool.close();
+  bool ran = false;
+  asio::post(AsioExecutor(pool), [&] { ran = true; });
+  pool.close();
+  CHECK(!ran);
+}
+
 TEST(a_handler_may_destroy_the_pool) {
   auto pool = std::make_unique<ThreadPoolExecutor>(one_worker());
   const auto strand = asio::make_strand(AsioExecutor(*pool));

@@ -48,7 +48,7 @@ TEST(a_continuation_runs_on_its_pool_with_the_value_and_unwraps_a_future) {
       first.submit([] { return std::make_unique<int>(20); })
           .then(second, [&](std::unique_ptr<int> value) { return second.running_in_this_thread() ? *value + 1 : 0; })
           .then(first, [&](const std::stop_token&, int value) { return second.submit([value] { return value * 2; }); })
-          .then(first, [](int value) { return std::to_string(value); })
+          .then(first, [](auto value) { return std::to_string(value); })
           .then(first, [](const std::string& text) -> const std::string& { return text; });
   CHECK_EQUAL(last.get(), "42");
 }
@@ -168,6 +168,28 @@ TEST(a_callback_deep_in_a_chain_may_wait_for_what_it_has_set_off) {
   }
   promises[0].set_value();
   CHECK_EQUAL(waits, 99);
+}
+
+TEST(at_any_depth_reading_a_future_that_is_done_calls_no_other_callback) {
+  ThreadPoolExecutor pool(one_worker());
+  for (int depth = 0; depth < 20; ++depth) {
+    std::vector<Promise<int>> promises(3);
+    int total = 0;
+    for (Promise<int>& promise : promises) {
+      promise.future().on_done([&](Future<int> done) {
+        const int before = total;
+        total = before + done.get();
+      });
+    }
+    Promise<void> first;
+    Future<void> last = first.future();
+    for (int i = 0; i < depth; ++i) last = std::move(last).then(pool, nothing);
+    std::move(last).on_done([&](Future<void>) {
+      for (Promise<int>& promise : promises) promise.set_value(1);
+    });
+    first = Promise<void>();
+    CHECK_EQUAL(total, 3);
+  }
 }
 
 TEST(when_any_hands_back_the_futures_one_by_one) {

@@ -85,6 +85,16 @@ TEST(the_only_worker_can_wait_for_a_coroutine_that_needs_the_pool) {
   CHECK_EQUAL(pool.submit([&] { return hop_and_add(pool, 3).get_or_run(); }).get(), 3);
 }
 
+TEST(a_continuation_that_is_a_coroutine_keeps_its_captures_and_its_argument) {
+  ThreadPoolExecutor pool(one_worker());
+  const auto join = [&pool, end = std::string(100, 'b')](const std::string& start) -> Future<std::string> {
+    co_await resume_on(pool);
+    co_return start + end;
+  };
+  CHECK_EQUAL(pool.submit([] { return std::string(100, 'a'); }).then(pool, join).get(),
+              std::string(100, 'a') + std::string(100, 'b'));
+}
+
 struct OtherLibrarysTask {
   struct promise_type {
     OtherLibrarysTask get_return_object() { return {}; }

@@ -211,7 +211,7 @@ PROGRAM(loop_runs_each_index_once, a_loop_does_not_wait_for_the_queue_of_a_busy_
   Future<void> blocker = pool->submit([] { this_task::sleep_for(forever); });
   int visits = 0;
   parallel_for(*pool, 0, 2, [&](int) { parallel_for(*pool, 0, 2, [&](int) { ++visits; }); });
-  expect(visits == 4 && blocker.cancel(true));
+  expect(visits == 4 && pool->stats().queue_size <= 2 && blocker.cancel(true));
 }
 
 PROGRAM(loop_runs_each_index_once, an_exception_stops_the_loop_and_comes_out_after_the_last_body) {

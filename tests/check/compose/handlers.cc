@@ -33,12 +33,12 @@ PROGRAM(posted_handler_runs, a_handler_runs_even_if_there_is_no_thread_to_keep_i
 }
 
 // As a strand's do, each handler posts the next.
-PROGRAM(posted_handler_runs, the_destructor_waits_for_a_backlog_and_for_what_that_posts, .preemptions = 1) {
+PROGRAM(posted_handler_runs, the_destructor_and_a_grace_wait_for_a_backlog_and_for_what_that_posts, .preemptions = 1) {
   auto pool = choose(2) == 0 ? started_pool() : saturated_pool(1s);
   const auto handlers = handlers_of(*pool);
   int runs = 0;
   handlers->post([&] { ++runs, handlers->post([&] { ++runs; }); });
-  pool.reset();
+  choose(2) == 0 ? pool.reset() : (void)pool->close(1h);
   expect(runs == 2);
 }
 

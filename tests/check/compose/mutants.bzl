@@ -5,7 +5,7 @@ This text, which must occur once, becomes that. PLANTED is true while the mutant
 
 MUTANTS = {
     "composed_future_settles": [
-        ("refusal_is_lost", "refusal_ = submit_job(job, pool, id, priority_, this);", "refusal_ = submit_job(job, pool, id, priority_, this); if (PLANTED) refusal_ = nullptr;"),
+        ("refusal_is_lost", "stage_->refusal_ = std::move(refusal_);", "if (!PLANTED) stage_->refusal_ = std::move(refusal_);"),
         ("failure_does_not_skip", "if (!done->has_result()) break;", "if (!PLANTED && !done->has_result()) break;"),
         ("when_all_ends_one_early", "if (awaited_.fetch_sub(1) > 1) return;", "if (awaited_.fetch_sub(1) != (PLANTED ? 2U : 1U)) return;"),
         ("when_any_goes_on_listening", "watch.input.lock()->stop_listening();", "if (!PLANTED) watch.input.lock()->stop_listening();"),
@@ -25,11 +25,13 @@ MUTANTS = {
     ],
     "loop_runs_each_index_once": [
         ("loop_waits_for_the_queue", "if (recruited) recruited->cancel(false);", "if (recruited && !PLANTED) recruited->cancel(false);"),
+        ("loop_fills_the_queue", "->queue().size() > helpers_", "->queue().size() > (PLANTED ? 1000 : helpers_)"),
         ("loop_leaves_its_recruits", "if (recruited) recruited->await(", "if (recruited && !PLANTED) recruited->await("),
         ("claim_is_no_swap", "if (next_.compare_exchange_strong(begin, end))", "if (PLANTED ? (next_.store(end), true) : next_.compare_exchange_strong(begin, end))"),
         ("failure_stops_nobody", "if (has_failed_.load()) return; step", "if (has_failed_.load() && !PLANTED) return; step"),
     ],
     "timer_is_on_time": [
+        ("quick_job_ends_on_the_timer_thread", "has_run_ ? end_stage()", "has_run_ && !PLANTED ? end_stage()"),
         ("any_wake_up_fires_a_timer", "if (heap_.next_due() > now)", "if (PLANTED ? heap_.size() == 0 : heap_.next_due() > now)"),
         ("earlier_timer_wakes_nobody", "if (due >= wakes_at_) return false;", "if (due >= wakes_at_ || PLANTED) return false;"),
         ("equal_deadlines_lose_their_order", "fill(entries_.size() - 1, {due, ++latest_turn_,", "fill(entries_.size() - 1, {due, PLANTED ? 0 : ++latest_turn_,"),
@@ -56,6 +58,7 @@ MUTANTS = {
         ("refused_handler_is_lost", "if (!handler_.empty()) handlers_->take_back", "if (!handler_.empty() && !PLANTED) handlers_->take_back"),
         ("handler_waits_for_no_thread", "} run_backlog_here();", "} if (!PLANTED) run_backlog_here();"),
         ("close_does_not_wait_for_the_backlog", "void Handlers::on_close() {", "void Handlers::on_close() { if (PLANTED) return;"),
+        ("grace_ignores_the_backlog", "void Handlers::await_empty(Deadline& deadline) {", "void Handlers::await_empty(Deadline& deadline) { if (PLANTED) return;"),
         ("handler_overtakes_the_backlog", "bool Handlers::keep_if_backlogged(List& handler) {", "bool Handlers::keep_if_backlogged(List& handler) { if (PLANTED) return false;"),
     ],
 }

@@ -37,6 +37,14 @@ PROGRAM(timer_is_on_time, a_timer_that_is_added_during_a_wake_up_is_not_missed) 
   expect(timers.after(1s, [&] { return watch.seconds(); }).get() == 2);
 }
 
+PROGRAM(timer_is_on_time, what_follows_a_timer_runs_on_the_worker_and_holds_up_no_other_timer, .preemptions = 1) {
+  auto pool = started_pool();
+  Scheduler timers(*pool);
+  Promise<bool> is_on_worker;
+  timers.after(1s).on_done([&](Future<void>) { is_on_worker.set_value(pool->running_in_this_thread()); });
+  expect(is_on_worker.future().get());
+}
+
 PROGRAM(cancelled_timer_leaves, a_cancel_as_it_comes_due_either_stops_it_or_finds_it_started) {
   auto pool = started_pool();
   Scheduler timers(*pool);

@@ -14,7 +14,6 @@ void Continuation::on_awaited_done(FutureCore* done) noexcept {
       // Even if the job was cancelled: that cancel must reach the work that the callable has started.
       if (const std::shared_ptr<FutureCore> returned = returned_future()) {
         awaiting_ = Awaiting::returned_future;
-        (void)take_refusal();
         return follow(returned);
       }
       break;

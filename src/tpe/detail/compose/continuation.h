@@ -38,8 +38,8 @@ class Continuation : public Stage {
 
 template <class F, class T>
 concept Continues =
-    (std::is_void_v<T> ? Callable<F>
-                       : CallableWith<std::decay_t<F>, T> || CallableWith<std::decay_t<F>, std::stop_token, T>);
+    ((std::is_void_v<T> && Callable<F>) ||
+     (!std::is_void_v<T> && (CallableWith<std::decay_t<F>, T> || CallableWith<std::decay_t<F>, std::stop_token, T>)));
 
 template <class F, class Value>
 decltype(auto) call_with_value(F& callable, Value&& value) {
@@ -89,10 +89,14 @@ class ContinuationState final : public FutureState<Result>, public Continuation 
 
  private:
   static constexpr bool returns_future = ReturnOfContinuation<T, F>::is_future;
+  static constexpr bool keeps_value = returns_future && std::is_object_v<T>;
   struct Nothing {};
 
   void run_callable() override {
-    if constexpr (returns_future) {
+    if constexpr (keeps_value) {
+      returned_ = detail::call_with_value(*callable_, std::move(value_.emplace(FutureAccess::take(input_))));
+      FutureAccess::require_valid(returned_);
+    } else if constexpr (returns_future) {
       returned_ = continue_with(*callable_, input_);
       FutureAccess::require_valid(returned_);
     } else {
@@ -111,9 +115,11 @@ class ContinuationState final : public FutureState<Result>, public Continuation 
     if constexpr (returns_future) this->keep_result_of([this]() -> Result { return FutureAccess::take(returned_); });
   }
 
-  // Not before the returned future is done: if the callable is a coroutine, its captures are in use until then.
+  // Not before the returned future is done: if the callable is a coroutine, its captures and its argument are in use
+  // until then.
   void destroy_callable() noexcept override {
     returned_ = {};
+    if constexpr (keeps_value) value_.reset();
     input_ = {};
     callable_.reset();
   }
@@ -121,6 +127,7 @@ class ContinuationState final : public FutureState<Result>, public Continuation 
   std::optional<F> callable_;
   Future<T> input_;
   [[no_unique_address]] std::conditional_t<returns_future, Future<Result>, Nothing> returned_;
+  [[no_unique_address]] std::conditional_t<keeps_value, std::optional<T>, Nothing> value_;
 };
 
 // `on_done`.

@@ -36,7 +36,10 @@ class Handlers::Carrier {
 std::shared_ptr<Handlers> Handlers::of(const PoolRef& pool, std::shared_ptr<Handlers> (*make)(const PoolRef&)) {
   const std::shared_ptr<Pool> alive = pool.lock();
   std::shared_ptr<Backlog> backlog = alive->backlog.get();
-  if (!backlog) backlog = alive->backlog.keep_first(make(pool));
+  if (!backlog) {
+    backlog = alive->backlog.keep_first(make(pool));
+    if (alive->ctl().has_reached(RunState::stop)) backlog->on_shutdown_now();
+  }
   return std::static_pointer_cast<Handlers>(backlog);
 }
 
@@ -44,14 +47,15 @@ std::shared_ptr<Handlers> Handlers::of(const PoolRef& pool, std::shared_ptr<Hand
 
 void Handlers::post(Task handler) {
   if (!origin_.is_this_process()) return;
+  const std::shared_ptr<Pool> pool = pool_.lock();
+  if (!pool) return;
+  decorate(*pool, handler);
   List node;
   node.push_back(std::move(handler));
   if (keep_if_backlogged(node)) return;
-  const std::shared_ptr<Pool> pool = pool_.lock();
-  if (!pool) return;
   Task carrier(Carrier(shared_from_this(), node));
   try {
-    decorate_and_try_to_execute(*pool, carrier);
+    try_to_execute(*pool, carrier);
   } catch (...) {  // as good as a refusal
     pool_.report_error(TaskId(), current_error());
   }
@@ -166,8 +170,21 @@ void Handlers::on_shutdown_now() {
   abandoned.swap(backlog_);
 }
 
+void Handlers::await_empty(Deadline& deadline) {
+  const auto is_empty = [this] {
+    const Lock lock(mutex_);
+    return !is_fed_by_another_thread();
+  };
+  feeding_ended_.await(is_empty, deadline, OnInterrupt::keep_waiting);
+}
+
+// It stops in the same step that finds the feeding over, so that none can begin behind its back.
 void Handlers::on_close() {
-  feeding_ended_.await([this] { return !is_fed_by_another_thread(); });
+  feeding_ended_.await([this] {
+    const Lock lock(mutex_);
+    if (!is_feeding_) is_stopped_ = true;
+    return !is_fed_by_another_thread();
+  });
   platform::Thread spare_thread;
   {
     const Lock lock(mutex_);
@@ -176,12 +193,7 @@ void Handlers::on_close() {
   if (!spare_thread.is_this_thread()) spare_thread.join();
 }
 
-// If not, it stops in the same step, so that no feeding can begin behind the back of `close`.
-bool Handlers::is_fed_by_another_thread() {
-  const Lock lock(mutex_);
-  if (!is_feeding_) is_stopped_ = true;
-  return is_feeding_ && feeder_ != &platform::thread_locals();
-}
+bool Handlers::is_fed_by_another_thread() { return is_feeding_ && feeder_ != &platform::thread_locals(); }
 
 // A handler is still running only if it is the one that destroys the pool, or runs beside that one.
 void Handlers::on_pool_destroyed() {

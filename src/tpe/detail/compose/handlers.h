@@ -36,6 +36,7 @@ class Handlers : public Backlog, public std::enable_shared_from_this<Handlers> {
   class Carrier;
 
   void on_shutdown_now() final TPE_EXCLUDES(mutex_);
+  void await_empty(Deadline& deadline) final TPE_EXCLUDES(mutex_);
   void on_close() final TPE_EXCLUDES(mutex_);
   void on_pool_destroyed() final TPE_EXCLUDES(mutex_);
 
@@ -49,7 +50,7 @@ class Handlers : public Backlog, public std::enable_shared_from_this<Handlers> {
   void run_backlog_here();
   void run(List handler) TPE_EXCLUDES(mutex_);
   void end_run() TPE_EXCLUDES(mutex_);
-  bool is_fed_by_another_thread() TPE_EXCLUDES(mutex_);
+  bool is_fed_by_another_thread() TPE_REQUIRES(mutex_);
 
   const PoolRef pool_;
   const Origin origin_{};

@@ -49,7 +49,7 @@ void Helper::work_until_done() {
   Deadline never(forever);
   for (std::shared_ptr<FutureCore> next = goal_; !goal_->is_done();) {
     next->driver() != nullptr ? next->driver()->accept_help(shared_from_this()) : run_unless_interrupted(*next);
-    Callback::call_deferred();
+    Callback::call_deferred_until_done(*goal_);
     const auto has_news = [&] { return goal_->is_done() || (next = take_offer()) != nullptr; };
     goal_->changed().await(has_news, never, OnInterrupt::throw_interrupted);
   }

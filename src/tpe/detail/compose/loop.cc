@@ -1,10 +1,11 @@
 #include "tpe/detail/compose/loop.h"
 
 #include <algorithm>
-#include <array>
 #include <new>
 #include <utility>
 
+#include "tpe/detail/compose/pool_ref.h"
+#include "tpe/detail/pool/pool.h"
 #include "tpe/detail/task/finally.h"
 #include "tpe/errors.h"
 
@@ -32,17 +33,24 @@ void Loop::run() {
 }
 
 void Loop::take_part(std::uint64_t helpers) {
-  const std::array recruits{recruit(helpers - (helpers / 2)), recruit(helpers / 2)};
+  Recruits recruits{.wanted = helpers};
   const Finally dismiss([&] {
     Deadline never(forever);
-    for (const auto& recruited : recruits) {
+    for (const auto& recruited : recruits.futures) {
       if (recruited) recruited->cancel(false);
     }
-    for (const auto& recruited : recruits) {
+    for (const auto& recruited : recruits.futures) {
       if (recruited) recruited->await(never, OnInterrupt::keep_waiting);
     }
   });
-  work();
+  work(recruits);
+}
+
+// A recruit that is cancelled in the queue keeps its slot, so loops must not pile them up in a pool that is busy.
+void Loop::recruit_unless_queue_is_long(Recruits& recruits) {
+  if (recruits.wanted == 0 || PoolRef(pool_).lock()->queue().size() > helpers_) return;
+  const std::uint64_t wanted = std::exchange(recruits.wanted, 0);
+  recruits.futures = {recruit(wanted - (wanted / 2)), recruit(wanted / 2)};
 }
 
 // `helpers` counts the recruit and those that it may recruit. Returns null if the pool or the memory is full.
@@ -58,10 +66,11 @@ std::shared_ptr<FutureCore> Loop::recruit(std::uint64_t helpers) noexcept {
 
 // A thread's chunks double from one index, so that a few slow bodies spread over the threads, and many quick ones cost
 // few claims.
-void Loop::work() try {
+void Loop::work(Recruits& recruits) try {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   for (std::uint64_t at_most = 1; claim(at_most, begin, end);) {
+    recruit_unless_queue_is_long(recruits);
     at_most = 2 * (end - begin);
     for (std::uint64_t step = 0; begin < end; begin += step) {
       if (has_failed_.load()) return;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <exception>
+#include <memory>
 
 #include "tpe/detail/platform/platform.h"
 #include "tpe/thread_pool_executor.h"
@@ -23,9 +25,15 @@ class Loop {
   virtual void run_range(std::uint64_t begin, std::uint64_t end) = 0;
 
  private:
+  struct Recruits {
+    std::uint64_t wanted = 0;  // with those that they may recruit in turn
+    std::array<std::shared_ptr<FutureCore>, 2> futures{};
+  };
+
   void take_part(std::uint64_t helpers);
+  void recruit_unless_queue_is_long(Recruits& recruits);
   std::shared_ptr<FutureCore> recruit(std::uint64_t helpers) noexcept;
-  void work();
+  void work(Recruits& recruits);
   bool claim(std::uint64_t at_most, std::uint64_t& begin, std::uint64_t& end);
   void fail(std::exception_ptr failure) noexcept;
 

@@ -33,17 +33,25 @@ void Callback::on_done(std::shared_ptr<DoneListener> self) noexcept {
   const CallbackScope scope;
   call();
   self = nullptr;  // its captures may hold promises, so they go inside the scope too
-  call_deferred();
+  while (call_one_deferred()) {
+  }
 }
 
-void Callback::call_deferred() noexcept {
-  CallbackScope* const scope = platform::thread_locals().callback;
-  while (scope != nullptr && scope->first_deferred != nullptr) {
-    Callback& callback = *scope->first_deferred;
-    scope->first_deferred = std::exchange(callback.next_, nullptr);
-    const std::shared_ptr<DoneListener> keep_alive = std::move(callback.self_);
-    callback.call();
+// No more than that, since the caller may hold a lock that an unrelated callback wants.
+void Callback::call_deferred_until_done(const FutureCore& awaited) noexcept {
+  if (platform::thread_locals().callback == nullptr) return;
+  while (!awaited.is_done() && call_one_deferred()) {
   }
+}
+
+bool Callback::call_one_deferred() noexcept {
+  CallbackScope& scope = *platform::thread_locals().callback;
+  if (scope.first_deferred == nullptr) return false;
+  Callback& callback = *scope.first_deferred;
+  scope.first_deferred = std::exchange(callback.next_, nullptr);
+  const std::shared_ptr<DoneListener> keep_alive = std::move(callback.self_);
+  callback.call();
+  return true;
 }
 
 }  // namespace TPE_NAMESPACE::detail

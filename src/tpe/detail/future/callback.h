@@ -13,13 +13,15 @@ class Callback : public DoneListener {
  public:
   void on_done(std::shared_ptr<DoneListener> self) noexcept final;
 
-  // Before this thread blocks on a future, which a deferred callback may have been about to settle.
-  static void call_deferred() noexcept;
+  // Before this thread blocks on that future, which a deferred callback may have been about to settle.
+  static void call_deferred_until_done(const FutureCore& awaited) noexcept;
 
  protected:
   virtual void call() noexcept = 0;
 
  private:
+  static bool call_one_deferred() noexcept;
+
   std::shared_ptr<DoneListener> self_;  // while it is deferred
   Callback* next_ = nullptr;
 };

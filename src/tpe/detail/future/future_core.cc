@@ -249,7 +249,7 @@ void FutureCore::stop_listening() noexcept {
 }
 
 bool FutureCore::await(Deadline& deadline, OnInterrupt on_interrupt) {
-  Callback::call_deferred();
+  Callback::call_deferred_until_done(*this);
   const auto done = [this] { return is_done(); };
   platform::spin_briefly([&] { return done() || deadline.has_passed(); });
   return changed_.await(done, deadline, on_interrupt);

@@ -11,6 +11,7 @@ class Backlog {
  public:
   virtual ~Backlog() = default;
   virtual void on_shutdown_now() = 0;
+  virtual void await_empty(Deadline& deadline) = 0;
   virtual void on_close() = 0;  // after termination; it may wait
   virtual void on_pool_destroyed() = 0;
 };

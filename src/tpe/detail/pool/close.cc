@@ -41,6 +41,7 @@ std::vector<Task> close(Pool& pool, Duration grace) {
   if (pool.threads().is_inside_pool()) return {};
   Deadline deadline(grace);
   pool.waiters().await_termination_or_failed_start(deadline);
+  if (const std::shared_ptr<Backlog> backlog = pool.backlog.get()) backlog->await_empty(deadline);
   std::vector<Task> unrun = shutdown_now(pool);
   close(pool);
   return unrun;

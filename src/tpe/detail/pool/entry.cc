@@ -24,8 +24,18 @@ std::shared_ptr<Pool> stand_in_for(const Pool& pool) {
   return stand_in;
 }
 
-void decorate_and_execute(Pool& pool, Task& task) {
+void decorate(Pool& pool, Task& task) {
   if (decorates(pool, task)) Decoration(task, pool.server()->decorate(), *pool.hooks().lasting());
+}
+
+bool try_to_execute(Pool& pool, Task& task) {
+  if (!pool.admit(task)) return true;
+  pool.rejector().refusals_without_policy.fetch_add(1);
+  return false;
+}
+
+void decorate_and_execute(Pool& pool, Task& task) {
+  decorate(pool, task);
   pool.execute(task);
 }
 
@@ -35,9 +45,7 @@ bool decorate_and_try_to_execute(Pool& pool, Task& task) {
   const Finally unless_accepted([&] {
     if (task && decoration) decoration->undo();
   });
-  if (!pool.admit(task)) return true;
-  pool.rejector().refusals_without_policy.fetch_add(1);
-  return false;
+  return try_to_execute(pool, task);
 }
 
 }  // namespace TPE_NAMESPACE::detail

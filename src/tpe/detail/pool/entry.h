@@ -13,6 +13,9 @@ TPE_OUT_OF_LINE [[gnu::cold]] std::shared_ptr<Pool> stand_in_for(const Pool& poo
 
 inline bool is_usable(const Pool& pool) { return pool.origin.is_this_library() && pool.origin.is_this_process(); }
 
+void decorate(Pool& pool, Task& task);
+bool try_to_execute(Pool& pool, Task& task);  // counts a refusal
+
 void decorate_and_execute(Pool& pool, Task& task);
 bool decorate_and_try_to_execute(Pool& pool, Task& task);
 

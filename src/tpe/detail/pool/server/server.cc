@@ -80,7 +80,10 @@ std::optional<Refusal> Server::queue_and_grow(Task& task, StartResult& failure) 
     });
     if (!pool_.queue().offer(task)) return pool_.refuse_as_full_or_shut(task);  // a custom container
   }
-  if (std::optional<Refusal> refusal = pool_.confirm_queued(id, task, failure)) return refusal;
+  if (std::optional<Refusal> refusal = pool_.confirm_queued(id, task, failure)) {
+    if (!failure.failed()) grow_if_needed();  // for the same reason
+    return refusal;
+  }
   if (!failure.failed()) {
     if (StartResult start = try_to_grow(); start.failed()) failure = std::move(start);
   }
