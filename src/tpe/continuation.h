@@ -19,14 +19,14 @@ template <class F>
 auto Future<T>::then(ThreadPoolExecutor& pool, F&& callable, Priority priority) && {
   static_assert(detail::Continues<F, T>, "tpe: then needs a callable that takes the future's value");
   if constexpr (detail::Continues<F, T>) {  // or that error would be the first of many
-  using Result = typename detail::ReturnOfContinuation<T, std::decay_t<F>>::Result;
-  detail::FutureAccess::require_valid(*this);
-  detail::refuse_if_empty(callable);
-  const std::shared_ptr<detail::FutureCore> input = state_;
-  auto next = std::make_shared<detail::ContinuationState<T, std::decay_t<F>>>(*this, std::forward<F>(callable),
-                                                                              detail::PoolRef(pool), priority);
-  next->start(input);
-  return Future<Result>(std::move(next));
+    using Result = typename detail::ReturnOfContinuation<T, std::decay_t<F>>::Result;
+    detail::FutureAccess::require_valid(*this);
+    detail::refuse_if_empty(callable);
+    const std::shared_ptr<detail::FutureCore> input = state_;
+    auto next = std::make_shared<detail::ContinuationState<T, std::decay_t<F>>>(*this, std::forward<F>(callable),
+                                                                                detail::PoolRef(pool), priority);
+    next->start(input);
+    return Future<Result>(std::move(next));
   }
 }
 

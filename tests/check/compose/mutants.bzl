@@ -7,7 +7,7 @@ MUTANTS = {
     "composed_future_settles": [
         ("refusal_is_lost", "stage_->refusal_ = std::move(refusal_);", "if (!PLANTED) stage_->refusal_ = std::move(refusal_);"),
         ("failure_does_not_skip", "if (!done->has_result()) break;", "if (!PLANTED && !done->has_result()) break;"),
-        ("when_all_ends_one_early", "if (awaited_.fetch_sub(1) > 1) return;", "if (awaited_.fetch_sub(1) != (PLANTED ? 2U : 1U)) return;"),
+        ("when_all_ends_one_early", "if (awaited_.fetch_sub(1) > 1) return; keep_result", "if (awaited_.fetch_sub(1) != (PLANTED ? 2U : 1U)) return; keep_result"),
         ("when_any_goes_on_listening", "watch.input.lock()->stop_listening();", "if (!PLANTED) watch.input.lock()->stop_listening();"),
         ("series_outlives_its_pool", "if (!has_run && queue_->pool.is_shut_down_or_gone())", "if (!PLANTED && !has_run && queue_->pool.is_shut_down_or_gone())"),
     ],

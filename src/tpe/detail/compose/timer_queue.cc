@@ -72,13 +72,20 @@ void TimerQueue::serve() {
       timer = take_due(now);
       wakes_at = wakes_at_ = timer ? TimePoint::min() : heap_.next_due();
     }
-    if (timer) {
-      timer->hand_to_pool();
-    } else {
-      Deadline deadline(wakes_at);
-      parker_.park(deadline);
-    }
+    timer ? timer->hand_to_pool() : sleep_towards(wakes_at, now);
   }
+}
+
+// Waking takes time, and so does the worker's waking afterwards. So the thread sets its alarm a little early, and spins
+// through whatever is left of that.
+void TimerQueue::sleep_towards(TimePoint due, TimePoint now) {
+  if (due != TimePoint::max() && due - now > platform::time_to_wake()) {
+    due -= platform::time_to_wake();
+  } else if (due != TimePoint::max()) {
+    platform::spin_briefly([due] { return std::chrono::steady_clock::now() >= due; });
+  }
+  Deadline deadline(due);
+  if (!deadline.has_passed()) parker_.park(deadline);
 }
 
 std::shared_ptr<Timer> TimerQueue::take_due(TimePoint now) {

@@ -36,6 +36,7 @@ class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
  private:
   void start_thread() TPE_REQUIRES(mutex_);
   void serve() TPE_EXCLUDES(mutex_);
+  void sleep_towards(TimePoint due, TimePoint now);
   std::shared_ptr<Timer> take_due(TimePoint now) TPE_REQUIRES(mutex_);
   bool would_oversleep(TimePoint due) TPE_REQUIRES(mutex_);
   std::shared_ptr<Timer> any_timer() TPE_EXCLUDES(mutex_);

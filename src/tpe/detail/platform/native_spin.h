@@ -11,6 +11,9 @@ namespace TPE_NAMESPACE::detail::platform {
 // yield returns at once. Without, it gives away a whole time slice, while a sleeper would be woken ahead of the rest.
 bool yield_if_cheap();
 
+// About how long a sleeping thread takes to wake. It is no more than a spin lasts.
+inline std::chrono::nanoseconds time_to_wake() { return std::chrono::microseconds(checker::is_running() ? 0 : 30); }
+
 class Spin {
  public:
   // Lets a little time pass, or returns false if it is time to sleep instead.
