@@ -198,6 +198,15 @@ PROGRAM(nested_wait_never_starves, the_only_worker_waits_for_a_chain_and_a_gathe
   expect(pool->submit(nested).get() == 5);
 }
 
+PROGRAM(nested_wait_never_starves, a_waiter_helps_a_continuation_that_another_thread_is_submitting) {
+  auto pool = started_pool(choose(2) == 0 ? fixed_pool(1) : server_pool(1, 1));
+  Promise<void> promise;
+  int runs = 0;
+  Future<int> next = promise.future().then(*pool, [&] { return ++runs; });
+  const std::jthread setter([&] { promise.set_value(); });
+  expect(next.get_or_run() == 1);
+}
+
 PROGRAM(loop_runs_each_index_once, a_loop_finishes_whatever_a_shutdown_does, .preemptions = 1) {
   auto pool = started_pool(fixed_pool(2));
   std::vector<int> visits(3);

@@ -63,6 +63,27 @@ PROGRAM(posted_handler_runs, a_post_that_races_with_the_end_runs_before_close_re
   expect(!is_alive);
 }
 
+PROGRAM(posted_handler_runs, two_threads_get_the_same_handlers_and_post_at_once, .preemptions = 1) {
+  auto pool = started_pool();
+  std::shared_ptr<Handlers> first;
+  std::shared_ptr<Handlers> second;
+  std::atomic<int> runs = 0;
+  at_once([&] { (first = handlers_of(*pool))->post([&] { ++runs; }); },
+          [&] { (second = handlers_of(*pool))->post([&] { ++runs; }); });
+  pool->close();
+  expect(first == second && runs == 2);
+}
+
+PROGRAM(posted_handler_runs, a_handler_may_destroy_its_pool_beside_another, .preemptions = 1) {
+  auto pool = started_pool(fixed_pool(2));
+  const auto handlers = handlers_of(*pool);
+  Promise<void> done;
+  handlers->post([] {});
+  handlers->post([&] { pool.reset(), done.set_value(); });
+  done.future().get();
+  come_to_rest();
+}
+
 PROGRAM(posted_handler_runs, shutdown_now_ends_a_handler_that_posts_itself_for_ever, .preemptions = 1) {
   auto pool = saturated_pool(1s);
   const auto handlers = handlers_of(*pool);

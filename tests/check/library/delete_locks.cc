@@ -8,12 +8,11 @@
 #include <string>
 #include <vector>
 
+#include "tests/check/compose/programs.h"
 #include "tests/check/library/programs.h"
 
 namespace tpe::testing {
 namespace {
-
-using namespace std::chrono_literals;
 
 struct LockSite {
   std::string file;
@@ -39,6 +38,15 @@ std::vector<LockSite> locks_in(std::span<char*> sources) {
   return sites;
 }
 
+std::vector<LibraryProgram> all_programs() {
+  std::vector<LibraryProgram> programs = other_programs();
+  for (const Program& program : composition_programs()) {
+    if (program.options.preemptions > 0) programs.push_back({program.name, program.body, program.options});
+  }
+  for (LibraryProgram& program : scenario_programs()) programs.push_back(std::move(program));
+  return programs;
+}
+
 // A program that has not come to the lock at one preemption is not tried at more.
 std::optional<std::string> find_failure(std::vector<LibraryProgram> programs) {
   for (int bound = 0; bound <= 2; ++bound) {
@@ -61,9 +69,12 @@ std::optional<std::string> find_failure(std::vector<LibraryProgram> programs) {
 
 }  // namespace
 
-// The checker must not see this, or it would find races on it.
+// The checker must not see this, or it would find races on it. A header is reached by another path, so only the files'
+// own names are compared.
 [[gnu::no_sanitize_thread]] bool is_deleted(const std::source_location& where) noexcept {
-  if (where.line() != deleted_line || __builtin_strcmp(where.file_name(), deleted_file) != 0) return false;
+  if (where.line() != deleted_line) return false;
+  if (__builtin_strcmp(__builtin_strrchr(where.file_name(), '/'), __builtin_strrchr(deleted_file, '/')) != 0)
+    return false;
   was_reached = true;
   return true;
 }
@@ -77,8 +88,7 @@ int main(int argc, char** argv) {
   for (const LockSite& site : sites) {
     deleted_file = site.file.c_str();
     deleted_line = site.line;
-    std::optional<std::string> failure = find_failure(other_programs());
-    if (!failure) failure = find_failure(scenario_programs());
+    const std::optional<std::string> failure = find_failure(all_programs());
     if (failure) ++caught;
     std::cout << site.file << ":" << site.line << ": " << failure.value_or("NOT CAUGHT") << '\n' << std::flush;
   }

@@ -171,6 +171,31 @@ void two_closers() {
   at_once([&] { pool.close(); }, [&] { pool.close(); });
 }
 
+void metrics_during_a_run_and_an_expiry() {
+  Options options = server_pool(1, 2);
+  options.max_queue_time = 1s;
+  ThreadPoolExecutor pool(std::move(options));
+  pool.execute([] { this_task::sleep_for(2s); });
+  pool.execute(nothing);
+  std::this_thread::sleep_for(2s);
+  expect(pool.metrics().wait_time.count() <= 2);
+}
+
+void cancels_and_submissions_with_an_index() {
+  ThreadPoolExecutor pool(server_pool(1, 2));
+  pool.execute(nothing);
+  come_to_rest();
+  Future<void> first = pool.submit(nothing);
+  at_once([&] { first.cancel(false); }, [&] { pool.submit(nothing); });
+}
+
+void capacity_set_during_a_submission() {
+  ThreadPoolExecutor pool(one_worker_with(check::choose(2) == 0 ? bounded_queue(1) : lifo_queue(1)));
+  pool.prestart_core_thread();
+  come_to_rest();
+  at_once([&] { pool.set_queue_capacity(2); }, [&] { pool.execute(nothing); });
+}
+
 }  // namespace
 
 std::vector<LibraryProgram> scenario_programs() {
@@ -198,7 +223,10 @@ std::vector<LibraryProgram> other_programs() {
           {"two_setters", two_setters},
           {"idle_waiters_during_work", idle_waiters_during_work},
           {"starts_while_threads_leave", starts_while_threads_leave, {.spawn_failures = 1}},
-          {"two_closers", two_closers}};
+          {"two_closers", two_closers},
+          {"metrics_during_a_run_and_an_expiry", metrics_during_a_run_and_an_expiry},
+          {"cancels_and_submissions_with_an_index", cancels_and_submissions_with_an_index},
+          {"capacity_set_during_a_submission", capacity_set_during_a_submission}};
 }
 
 }  // namespace tpe::testing
