@@ -29,11 +29,13 @@ queue   unbounded, bounded, synchronous, prioritized, lifo, custom
 policy  abort, caller_runs, discard, discard_oldest, block, block_timed
 calls   execute TASK | submit TASK | get NAME | cancel NAME [interrupt] | remove NAME | release NAME
         invoke_all, invoke_any or collect [timed] TASK and TASK ...
-        shutdown | shutdown_now | close [timed] | await_idle [timed] | await_termination [timed]
-        resize CORE MAXIMUM | core_timeout on|off | prestart | purge
-TASK    NAME [priority N] [blocks | throws | calls CALL]; one that blocks waits for `release` or an interrupt
+        shutdown | shutdown_now | drain | close [timed] | await_idle [timed] | await_termination [timed]
+        resize CORE MAXIMUM | capacity N | core_timeout on|off | prestart | purge
+TASK    NAME [priority N] [blocks | holds | lingers | throws | calls CALL then CALL ...]
+        one that blocks waits for `release` or an interrupt
 
-"faults" and "setup" are optional. docs/audit.md has the rest.)";
+"faults" and "setup" are optional. "never": ["dropped"] fails on a fate, and "allow": ["deadlock"] accepts a hang.
+docs/audit.md has the rest.)";
 
 const char* environment(const char* name) { return std::getenv(name); }  // NOLINT(concurrency-mt-unsafe)
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "src/scenario/configs.h"
+#include "src/scenario/options_for.h"
 #include "src/scenario/shrink.h"
 
 namespace tpe::audit {
@@ -17,7 +18,7 @@ class ProgramBuilder {
   Scenario build() {
     Scenario scenario;
     scenario.config = pick_config();
-    scenario.policy = static_cast<Scenario::Policy>(one_in(2) ? pick(1, 5) : 0);
+    scenario.policy = static_cast<Scenario::Policy>(one_in(2) ? pick(1, policy_count - 1) : 0);
     scenario.faults = {one_in(4) ? 3 : 0, one_in(4) ? 2 : 0};
     scenario.stacks = one_in(8) ? pick(1, 2) : 0;
     scenario.deserters = one_in(10) ? pick(1, 3) : 0;

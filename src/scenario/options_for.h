@@ -54,9 +54,11 @@ inline Queue queue_for(const model::Config& config) {
   }
 }
 
-// In the order of model::Policy, then the two that block.
+inline constexpr int policy_count = 6;
+
+// In the order of Scenario::Policy.
 inline RejectionPolicy policy_number(std::size_t index) {
-  const std::array policies{abort_policy(),          caller_runs_policy(), discard_policy(),
+  const std::array<RejectionPolicy, policy_count> policies{abort_policy(),          caller_runs_policy(), discard_policy(),
                             discard_oldest_policy(), block_policy(),       block_policy(std::chrono::milliseconds(1))};
   return policies.at(index);
 }

@@ -15,6 +15,7 @@
 namespace tpe::audit {
 
 struct Scenario {
+  // The model's four come first, in its order, and those that block come last.
   enum class Policy { abort, caller_runs, discard, discard_oldest, block, block_timed };
 
   struct Ban {

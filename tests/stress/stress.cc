@@ -121,7 +121,7 @@ class Round {
     const model::Config config{{core, std::max(core, 1) + dice_.below(4), dice_.one_in(4)},
                                static_cast<model::Order>(dice_.one_in(2) ? 0 : dice_.below(4)),
                                capacities.at(static_cast<std::size_t>(dice_.below(capacities.size())))};
-    const RejectionPolicy policy = policy_number(static_cast<std::size_t>(dice_.below(6)));
+    const RejectionPolicy policy = policy_number(static_cast<std::size_t>(dice_.below(policy_count)));
     Options options = options_for(config, [this, policy](Task task, Rejection& rejection) {
       ++policy_calls_;
       excuse = Fate::dropped_by_policy;
