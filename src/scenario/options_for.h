@@ -58,8 +58,9 @@ inline constexpr int policy_count = 6;
 
 // In the order of Scenario::Policy.
 inline RejectionPolicy policy_number(std::size_t index) {
-  const std::array<RejectionPolicy, policy_count> policies{abort_policy(),          caller_runs_policy(), discard_policy(),
-                            discard_oldest_policy(), block_policy(),       block_policy(std::chrono::milliseconds(1))};
+  const std::array<RejectionPolicy, policy_count> policies{
+      abort_policy(),          caller_runs_policy(), discard_policy(),
+      discard_oldest_policy(), block_policy(),       block_policy(std::chrono::milliseconds(1))};
   return policies.at(index);
 }
 

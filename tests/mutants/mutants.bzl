@@ -51,7 +51,7 @@ _SHUT_DOWN = _in(
     ("no_drain", {"queue_->drain(unrun);": ""}),
     ("shutdown_does_not_terminate", {"serve_unserved_tasks(); try_terminate();": "serve_unserved_tasks();"}),
     ("shutdown_now_does_not_terminate", {"try_terminate(); return unrun;": "return unrun;"}),
-    ("blocked_caller_sleeps_through_shutdown", {"waiters_.state_or_sizes_changed(); recovery_.serve": "recovery_.serve"}),
+    ("blocked_caller_sleeps_through_shutdown", {"waiters_.pool_shut_down();": ";"}),
     ("blocked_caller_sleeps_through_stop", {"waiters_.state_or_sizes_changed(); if (drain_failure)": "if (drain_failure)"}),
 )
 
@@ -113,6 +113,7 @@ _THREADS = _in(
     "pool/worker_threads.cc",
     ("leaver_never_stays_on", {"leaver == nullptr || !is_lack_of_room(cause)": "true"}),
     ("deserter_goes_unnoticed", {"if (!gate->open()) replace_deserter(worker);": "gate->open();"}),
+    ("deserter_leaves_without_joining", {"cause); leaving_.join_those_that_ended();": "cause);"}),
 ) + _in(
     "pool/recovery.cc",
     ("orphans_wake_nobody", {"pool_.waiters().tasks_are_unserved();": ""}),
@@ -165,6 +166,7 @@ _SERVERS = _in(
     ("grows_for_every_task", {"if (!is_threads_first_) return sizes.maximum;": "return sizes.maximum;"}),
     ("only_callers_grow_the_pool", {"if (is_threads_first_) pool_.recovery()": "if (false) pool_.recovery()"}),
     ("withdrawal_hides_a_task", {"if (!failure.failed()) grow_if_needed();": ""}),
+    ("refused_caller_wakes_itself", {"return failure.failed() ? refuse(": "return false ? refuse("}),
     ("admits_one_too_many", {"try_admit(number_of(task), limit)": "try_admit(number_of(task), limit + (limit != no_limit))"}),
     ("discharge_wakes_nobody", {"pool_.waiters().task_was_discharged();": ";"}),
     ("removal_does_not_discharge", {"if (!watches_futures_) return; for": "return; for"}),
@@ -176,6 +178,7 @@ _SERVERS = _in(
     "pool/pool.cc",
     ("drain_rejects_own_tasks", {"is_draining_.store(true);": ";"}),
     ("drain_accepts_outsiders", {"is_in_task_of(*this) &&": ""}),
+    ("drain_wakes_one_caller", {"waiters_.pool_shut_down();": "waiters_.state_or_sizes_changed();"}),
     ("raised_capacity_wakes_nobody", {"}); waiters_.state_or_sizes_changed();": "});"}),
 )
 

@@ -1,4 +1,4 @@
-"""Runs the audit built against each mutant, and prints which property killed it. Fails if any survives."""
+"""run_mutants.py AUDIT MUTANT...: prints which property kills each mutant of the audit. Fails if any survives."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 VIOLATED = 1
+SURVIVED = "SURVIVED"
 
 # Cheapest first. None is given a schedule.
 ATTEMPTS = [
@@ -27,10 +28,16 @@ def hunt(audit: Path) -> tuple[bool, str]:
             return True, f"{found['property']:30}{method}" + (f": {scenario}" if scenario else "")
         if run.returncode != 0:
             return False, f"BROKE THE AUDIT, status {run.returncode}: {run.stderr.strip()}"
-    return False, "SURVIVED"
+    return False, SURVIVED
 
 
-def main(audits: list[Path]) -> int:
+def main(unchanged: Path, *audits: Path) -> int:
+    # A violation that the library has anyway would kill every mutant.
+    _, account = hunt(unchanged)
+    if account != SURVIVED:
+        print(f"No kill would mean anything, since the unchanged library does not pass: {account}")
+        return 1
+
     print(f"{'mutant':40}{'killed by':30}found by", flush=True)
     killed = 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
@@ -42,4 +49,4 @@ def main(audits: list[Path]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main([Path(argument).absolute() for argument in sys.argv[1:]]))
+    sys.exit(main(*(Path(argument).absolute() for argument in sys.argv[1:])))

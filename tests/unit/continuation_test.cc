@@ -49,7 +49,9 @@ TEST(a_continuation_runs_on_its_pool_with_the_value_and_unwraps_a_future) {
           .then(second, [&](std::unique_ptr<int> value) { return second.running_in_this_thread() ? *value + 1 : 0; })
           .then(first, [&](const std::stop_token&, int value) { return second.submit([value] { return value * 2; }); })
           .then(first, [](auto value) { return std::to_string(value); })
-          .then(first, [](const std::string& text) -> const std::string& { return text; });
+          .then(first, [](const std::string& text) -> const std::string& {
+            return text;  // NOLINT(bugprone-return-const-ref-from-parameter): the future must copy it in time
+          });
   CHECK_EQUAL(last.get(), "42");
 }
 

@@ -275,7 +275,7 @@ static_assert(!detail::Yields<std::string (*)(), const std::string&> && detail::
 TEST(destroying_a_future_leaves_alone_a_result_that_its_task_still_owns) {
   ThreadPoolExecutor pool(single_thread());
   const Latch may_end;
-  const auto result = std::make_shared<int>();
+  auto result = std::make_shared<int>();
   auto future = pool.submit([&result, guard = on_destruction([may_end] { may_end.wait(); })] { return result; });
   settle();
   future = {};

@@ -62,6 +62,30 @@ TEST(with_no_thread_to_be_had_a_task_waits_only_if_the_queue_has_room) {
   CHECK_CONTAINS(log.text(), "a task is left to the other workers");
 }
 
+TEST(a_full_pool_that_has_lost_its_workers_tries_to_start_one_for_each_task_that_it_refuses) {
+  Log errors;
+  Log log;
+  ThreadPoolExecutor pool(with(server_pool(1, 2), [&](Options& o) {
+    o.keep_worker_on_error = false;
+    o.on_error = errors.on_error();
+  }));
+  const Latch go;
+  pool.execute([go] { go.wait(), fail(); });
+  pool.execute(log.task("first"));
+  pool.execute(log.task("second"));
+  pool.set_queue_capacity(1);
+  pool.set_thread_factory(no_thread);
+  go.open();
+  await_other_threads_asleep();
+  CHECK_CONTAINS(errors.text(), "queued tasks have no worker");
+  CHECK_EQUAL(reason_for_rejecting([&] { pool.execute(nothing); }), RejectReason::no_thread);
+
+  pool.set_thread_factory(default_thread_factory());
+  CHECK(!pool.try_execute(nothing));
+  await_other_threads_asleep();
+  CHECK_EQUAL(log.text(), "first second");
+}
+
 // ---- drain ----
 
 void walk(ThreadPoolExecutor& pool, std::atomic<int>& visited, int depth) {

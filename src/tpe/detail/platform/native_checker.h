@@ -13,8 +13,8 @@ namespace TPE_NAMESPACE::detail::platform::checker {
 
 #ifdef TPE_CHECK
 
-bool lock(void* mutex) noexcept;
-bool unlock(void* mutex) noexcept;
+bool lock(void* address) noexcept;
+bool unlock(void* address) noexcept;
 bool park(bool& permit, std::chrono::steady_clock::time_point deadline, const ThreadLocals& locals) noexcept;
 bool unpark(bool& permit) noexcept;
 bool skips_spins() noexcept;
@@ -32,8 +32,8 @@ struct Indivisible {
 
 #else
 
-constexpr bool lock(void* /*mutex*/) noexcept { return false; }
-constexpr bool unlock(void* /*mutex*/) noexcept { return false; }
+constexpr bool lock(void* /*address*/) noexcept { return false; }
+constexpr bool unlock(void* /*address*/) noexcept { return false; }
 constexpr bool park(bool& /*permit*/, std::chrono::steady_clock::time_point /*deadline*/,
                     const ThreadLocals& /*locals*/) noexcept {
   return false;

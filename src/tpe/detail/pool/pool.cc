@@ -317,7 +317,7 @@ void Pool::shutdown(OwnTasks own_tasks) {
     advance_to(RunState::shutdown, own_tasks);
     workers_.interrupt_idle();
   }
-  waiters_.state_or_sizes_changed();
+  waiters_.pool_shut_down();
   recovery_.serve_unserved_tasks();
   try_terminate();
 }

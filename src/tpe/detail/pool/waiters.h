@@ -26,6 +26,8 @@ class Waiters {
   void task_was_discharged() { queue_.room().notify(); }
   void worker_left() { queue_.room().notify(); }
   void state_or_sizes_changed() { queue_.room().notify(); }
+  // Not in turn: a draining pool's own task goes on waiting, and so would keep the turn from those that must leave.
+  void pool_shut_down() { queue_.room().notify_all(); }
   void tasks_are_unserved() { changed_.notify(); }
   void pool_terminated() { changed_.notify(); }
 

@@ -189,6 +189,7 @@ void WorkerThreads::replace_deserter(Worker& worker) noexcept {
   pool_.recovery().report_once("a worker needs another thread", cause);
   if (give_thread_to(worker, cause)) return let_in(worker);
   pool_.recovery().retire_threadless(worker, cause);
+  leaving_.join_those_that_ended();  // as any leaver does. Our thread was handed in before its worker left.
 }
 
 }  // namespace TPE_NAMESPACE::detail

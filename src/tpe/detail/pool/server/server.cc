@@ -63,8 +63,12 @@ std::optional<Refusal> Server::accept_threads_first(Task& task, StartResult& fai
   const auto capacity = static_cast<std::uint64_t>(pool_.queue_capacity());
   const std::uint64_t limit =
       capacity == unlimited ? no_limit : capacity + static_cast<std::uint64_t>(pool_.sizes().maximum);
-  if (!pool_.accepts_tasks(pool_.ctl()) || !admissions_.try_admit(number_of(task), limit))
-    return pool_.refuse_as_full_or_shut(task);
+  if (!pool_.accepts_tasks(pool_.ctl())) return pool_.refuse_as_full_or_shut(task);
+  if (!admissions_.try_admit(number_of(task), limit)) {
+    // If a failed start has left the pool full and with no worker, no later task would get far enough to add one.
+    if (pool_.recovery().has_unserved_tasks()) grow_as_caller(failure);
+    return refuse_for_lack_of_room(task, failure);
+  }
   watch_future_of(task);
   return queue_and_grow(task, failure);
 }
@@ -72,21 +76,12 @@ std::optional<Refusal> Server::accept_threads_first(Task& task, StartResult& fai
 // A task that is withdrawn is discharged as any other that is removed.
 std::optional<Refusal> Server::queue_and_grow(Task& task, StartResult& failure) {
   const TaskId id = task.id();
-  {
-    const Finally unless_queued([&] {
-      if (!task) return;
-      on_removed({&task, 1});
-      grow_if_needed();  // our coming and going may have hidden someone else's task from them
-    });
-    if (!pool_.queue().offer(task)) return pool_.refuse_as_full_or_shut(task);  // a custom container
-  }
+  if (!offer_or_discharge(task, failure)) return refuse_for_lack_of_room(task, failure);
   if (std::optional<Refusal> refusal = pool_.confirm_queued(id, task, failure)) {
-    if (!failure.failed()) grow_if_needed();  // for the same reason
+    if (!failure.failed()) grow_if_needed();  // our coming and going may have hidden someone else's task from them
     return refusal;
   }
-  if (!failure.failed()) {
-    if (StartResult start = try_to_grow(); start.failed()) failure = std::move(start);
-  }
+  if (!failure.failed()) grow_as_caller(failure);
   // With no thread to be had, the task may wait for another worker only if the queue has room for it.
   const auto room = [this] {
     return static_cast<std::uint64_t>(pool_.ctl().count()) + static_cast<std::uint64_t>(pool_.queue_capacity());
@@ -94,6 +89,22 @@ std::optional<Refusal> Server::queue_and_grow(Task& task, StartResult& failure) 
   if (failure.failed() && admissions_.unfinished() > room()) task = pool_.withdraw(id);
   if (task) return refuse(task, RejectReason::no_thread, failure.cause);
   return std::nullopt;
+}
+
+// Only a custom container refuses.
+bool Server::offer_or_discharge(Task& task, StartResult& failure) {
+  const Finally unless_queued([&] {
+    if (!task) return;
+    on_removed({&task, 1});
+    grow_as_caller(failure);  // for the same reason as after a withdrawal
+  });
+  return pool_.queue().offer(task);
+}
+
+// As under the JDK's rule, a failed start is the reason given. A caller that went on waiting for room would be woken by
+// its own roll-back, without end.
+Refusal Server::refuse_for_lack_of_room(const Task& task, const StartResult& failure) const {
+  return failure.failed() ? refuse(task, RejectReason::no_thread, failure.cause) : pool_.refuse_as_full_or_shut(task);
 }
 
 // ---- Growing ----
@@ -109,6 +120,10 @@ int Server::workers_wanted(const Sizes& sizes) const {
 StartResult Server::try_to_grow() {
   if (pool_.ctl().count() >= pool_.sizes().maximum || pool_.queue().empty()) return {};
   return pool_.add_helper(Pool::Bound::maximum);
+}
+
+void Server::grow_as_caller(StartResult& failure) {
+  if (StartResult start = try_to_grow(); start.failed()) failure = std::move(start);
 }
 
 void Server::grow_if_needed() {

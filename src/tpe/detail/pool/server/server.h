@@ -52,7 +52,10 @@ class Server final : public FutureOwner {
 
   std::optional<Refusal> accept_threads_first(Task& task, StartResult& failure);
   std::optional<Refusal> queue_and_grow(Task& task, StartResult& failure);
+  bool offer_or_discharge(Task& task, StartResult& failure);
+  [[nodiscard]] Refusal refuse_for_lack_of_room(const Task& task, const StartResult& failure) const;
   StartResult try_to_grow();
+  void grow_as_caller(StartResult& failure);
   void watch_future_of(const Task& task);
   void finish(TaskId id, FutureCore* future);
   void expire(Worker& worker, Task& task);
