@@ -6,7 +6,7 @@ namespace prebuilt {
 
 void count_unseen() {
   static std::mutex mutex;
-  static int count = 0;
+  [[maybe_unused]] static int count = 0;
   const std::lock_guard lock(mutex);
   ++count;
 }

@@ -81,7 +81,7 @@ TWINS(map_filled_by_two_threads, data_race, 0, {}) {
 }
 
 TWINS(buffer_copied_while_it_is_filled, data_race, 0, {}) {
-  const auto size = static_cast<std::size_t>(tpe::check::choose(1) + 100);
+  const auto size = static_cast<std::size_t>(tpe::check::choose(1)) + 100;
   std::vector<char> buffer(size);
   std::vector<char> copy(size);
   std::jthread filler([&] { std::memset(buffer.data(), 1, size); });

@@ -42,7 +42,11 @@ class Loop {
   const std::uint64_t helpers_;
   Atomic<bool> has_failed_{false};
   std::exception_ptr failure_;  // written by whoever sets has_failed_
-  alignas(platform::cache_line) Atomic<std::uint64_t> next_{0};
+
+  // Padded, since under g++'s AddressSanitizer the stack does not honour so large an alignment.
+  [[maybe_unused]] std::array<char, platform::cache_line> before_next_{};
+  Atomic<std::uint64_t> next_{0};
+  [[maybe_unused]] std::array<char, platform::cache_line> after_next_{};
 };
 
 }  // namespace TPE_NAMESPACE::detail
