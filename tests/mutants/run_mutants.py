@@ -32,18 +32,17 @@ def hunt(audit: Path) -> tuple[bool, str]:
 
 
 def main(unchanged: Path, *audits: Path) -> int:
-    # A violation that the library has anyway would kill every mutant.
-    _, account = hunt(unchanged)
-    if account != SURVIVED:
-        print(f"No kill would mean anything, since the unchanged library does not pass: {account}")
-        return 1
-
     print(f"{'mutant':40}{'killed by':30}found by", flush=True)
     killed = 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        control = pool.submit(hunt, unchanged)  # a violation that the library has anyway would kill every mutant
         for audit, (is_dead, account) in zip(audits, pool.map(hunt, audits), strict=True):
             killed += is_dead
             print(f"{audit.name:40}{account}", flush=True)
+    _, account = control.result()
+    if account != SURVIVED:
+        print(f"These kills mean nothing, since the unchanged library does not pass: {account}")
+        return 1
     print(f"{killed} of {len(audits)} mutants killed. To see one die: ./bazelw run //tests/mutants:NAME -- explore")
     return 0 if killed == len(audits) > 0 else 1
 

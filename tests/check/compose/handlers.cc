@@ -42,6 +42,15 @@ PROGRAM(posted_handler_runs, the_destructor_and_a_grace_wait_for_a_backlog_and_f
   expect(runs == 2);
 }
 
+PROGRAM(posted_handler_runs, two_closes_at_once_both_wait_for_a_backlog, .preemptions = 1) {
+  auto pool = saturated_pool(1s);
+  std::atomic<bool> ran = false;
+  handlers_of(*pool)->post([&] { ran = true; });
+  come_to_rest();
+  const auto close = [&] { pool->close(), expect(ran); };
+  at_once(close, close);
+}
+
 PROGRAM(posted_handler_runs, a_handler_that_another_caller_discards_comes_back, .preemptions = 1) {
   auto pool =
       started_pool({.core_pool_size = 1, .queue = bounded_queue(1), .rejection_policy = discard_oldest_policy()});

@@ -59,6 +59,14 @@ PROGRAM(cancelled_timer_leaves, a_cancel_as_it_comes_due_either_stops_it_or_find
   expect(was_cancelled ? is_due || !ran : ran);
 }
 
+PROGRAM(cancelled_timer_leaves, another_thread_may_count_the_timers_during_a_cancel, .preemptions = 1) {
+  auto pool = started_pool();
+  Scheduler timers(*pool);
+  Future<void> timer = timers.after(1h);
+  at_once([&] { expect(timers.pending() <= 1); }, [&] { timer.cancel(false); });
+  expect(timers.pending() == 0);
+}
+
 PROGRAM(cancelled_timer_leaves, a_series_is_cancelled_in_any_phase_of_a_run) {
   auto pool = started_pool();
   Scheduler timers(*pool);

@@ -28,8 +28,10 @@ std::vector<LockSite> locks_in(std::span<char*> sources) {
   for (const char* source : sources) {
     std::ifstream in(source);
     unsigned number = 0;
-    for (std::string line; std::getline(in, line);) {
+    for (std::string line, previous; std::getline(in, line); previous = line) {
       ++number;
+      // That one's race is too deep for a search. //tests/spec/tie:tie_notices_test deletes it.
+      if (previous.find("Pool::tidy_after_drain") != std::string::npos) continue;
       // That one guards nothing: it lets a worker sleep where it would otherwise spin, which no check can tell apart.
       if (line.find("const Lock wait_for_interrupter") != std::string::npos) continue;
       if (line.find("const Lock ") != std::string::npos) sites.push_back({source, number});

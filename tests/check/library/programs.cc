@@ -134,6 +134,19 @@ void queue_that_shrinks() {
   pool.remove(pool.submit(nothing).id());
 }
 
+// One worker frees the segments while the other is still moving the last task out of its slot.
+void queue_that_shrinks_beside_a_second_worker() {
+  const auto sleep = [] { std::this_thread::sleep_for(1s); };
+  ThreadPoolExecutor pool(fixed_pool(2));
+  for (int i = 0; i < 2; ++i) pool.execute(sleep), come_to_rest();
+  for (std::size_t i = 0; i <= detail::platform::segment_slots; ++i) pool.execute(nothing);
+  const auto all_wake = std::chrono::steady_clock::now() + 2s;
+  for (int i = 0; i < 2; ++i) pool.execute([all_wake] { std::this_thread::sleep_until(all_wake); });
+  std::this_thread::sleep_until(all_wake);
+  pool.execute(sleep);
+  come_to_rest();
+}
+
 void removal_during_a_submission() {
   ThreadPoolExecutor pool(one_worker_with(check::choose(2) == 0 ? unbounded_queue() : lifo_queue(2)));
   pool.execute([] { std::this_thread::sleep_for(1s); });
@@ -219,6 +232,7 @@ std::vector<LibraryProgram> other_programs() {
           {"completion_service_that_is_refused", completion_service_that_is_refused},
           {"queue_across_segments", queue_across_segments},
           {"queue_that_shrinks", queue_that_shrinks},
+          {"queue_that_shrinks_beside_a_second_worker", queue_that_shrinks_beside_a_second_worker},
           {"removal_during_a_submission", removal_during_a_submission},
           {"two_setters", two_setters},
           {"idle_waiters_during_work", idle_waiters_during_work},

@@ -29,10 +29,8 @@ bool LockedQueue::pop(Task& task) {
   return static_cast<bool>(task);
 }
 
-void LockedQueue::index(TaskFilter is_wanted) {
-  const Lock lock(mutex_);
-  tasks_->index(is_wanted);
-}
+// Called while the pool is being made, so no other thread has the queue yet.
+TPE_LOCK_RULE(no_thread_safety_analysis) void LockedQueue::index(TaskFilter is_wanted) { tasks_->index(is_wanted); }
 
 void LockedQueue::set_capacity(std::size_t capacity, const std::function<void()>& on_set) {
   const Lock lock(mutex_);
