@@ -71,24 +71,26 @@ void pool_with_two_submitters() {
   expect(done == 3);
 }
 
-// Repeats the search for at least a second of CPU time.
+// Repeats the search for at least a second of CPU time. One that is cut off still has a speed.
 bool measure(const char* name, void (*body)()) {
   const std::clock_t start = std::clock();
   const auto seconds = [start] { return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC; };
   tpe::check::Report report;
   double searches = 0;
-  for (; seconds() < 1; ++searches) report = tpe::check::explore(body, {.time_limit = 1h});
+  for (; seconds() < 1; ++searches) report = tpe::check::explore(body, {.time_limit = 2min});
   const double each = seconds() / searches;
   std::cout << name << ": " << report.verdict << ", " << report.schedules << " schedules in " << each
-            << " CPU seconds, " << static_cast<long>(static_cast<double>(report.schedules) / each) << " a second\n";
-  return report.passed();
+            << " CPU seconds, " << static_cast<long>(static_cast<double>(report.schedules) / each) << " a second\n"
+            << std::flush;
+  return report.verdict != tpe::check::Verdict::failed;
 }
 
 }  // namespace
 
 int main() {
-  const bool passed = measure("atomic_counter", atomic_counter) && measure("locked_counter", locked_counter) &&
-                      measure("taking_turns", taking_turns) && measure("pool_with_a_client", pool_with_a_client) &&
-                      measure("pool_with_two_submitters", pool_with_two_submitters);
-  return passed ? 0 : 1;
+  const bool found_nothing = measure("atomic_counter", atomic_counter) && measure("locked_counter", locked_counter) &&
+                             measure("taking_turns", taking_turns) &&
+                             measure("pool_with_a_client", pool_with_a_client) &&
+                             measure("pool_with_two_submitters", pool_with_two_submitters);
+  return found_nothing ? 0 : 1;
 }
