@@ -98,6 +98,20 @@ def under(condition: str) -> Iterator[None]:
             hog.wait()
 
 
+@contextlib.contextmanager
+def reporting_stolen_time() -> Iterator[None]:
+    """A busy host keeps a virtual machine's cores waiting, which skews every row."""
+
+    def stolen_and_all_ticks() -> tuple[int, int]:
+        ticks = list(map(int, Path("/proc/stat").read_text().split()[1:9]))
+        return ticks[-1], sum(ticks)
+
+    stolen_before, all_before = stolen_and_all_ticks()
+    yield
+    stolen_after, all_after = stolen_and_all_ticks()
+    print(f"\nThe host stole {(stolen_after - stolen_before) / max(1, all_after - all_before):.1%} of the cores' time.")
+
+
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 20 else f"{value:.1f}"
 
@@ -124,7 +138,7 @@ def compare(contenders: dict[str, list[str]], condition: str, workloads: list[Wo
     print(f"\n{CONDITIONS[condition]}. Median (least-most) of {rounds} rounds.\n")
     print_row(["Work", *contenders, "vs best peer", "vs median peer"])
     print_row(["---"] * (len(contenders) + 3))
-    with under(condition):
+    with under(condition), reporting_stolen_time():
         for workload in workloads:
             samples: dict[str, list[float]] = {name: [] for name in contenders}
             for _ in range(rounds):
