@@ -67,7 +67,7 @@ void keep_freed_memory() {
 
 void print_growth_table() {
   keep_freed_memory();
-  std::cout << "| Milliseconds for | 1,000,000 tasks | 10,000,000 tasks | Ratio |\n|---|---|---|---|\n";
+  std::cout << "\n| Milliseconds for | 1,000,000 tasks | 10,000,000 tasks | Ratio |\n|---|---|---|---|\n";
   print_growth("executing", [](int tasks) {
     TpePool pool(2);
     return tiny_tasks(pool, 1, tasks) * tasks / 1e6;
@@ -122,7 +122,7 @@ void print_bytes_each(const char* what, Add add) {
 }
 
 void print_composition_memory() {
-  std::cout << "| Bytes for each | Of 100,000 | Of 1,000,000 |\n|---|---|---|\n";
+  std::cout << "\n| Bytes for each | Of 100,000 | Of 1,000,000 |\n|---|---|---|\n";
   print_bytes_each("timer", [](TpePool& pool, Future<void>& /*last*/) { pool.timers.after(forever); });
   print_bytes_each("continuation",
                    [](TpePool& pool, Future<void>& last) { last = std::move(last).then(pool.pool, [] {}); });
@@ -159,7 +159,7 @@ void print_cycles() {
     pool.await_idle();
     await_other_threads_asleep();
     if (cycle != 100 && cycle != 10'000) continue;
-    std::cout << "After " << cycle << " cycles of growing to 4 and retiring: " << process_status("Threads")
+    std::cout << "\nAfter " << cycle << " cycles of growing to 4 and retiring: " << process_status("Threads")
               << " thread(s), " << process_status("VmSize") / 1024 << " MiB of address space.\n";
   }
 }
