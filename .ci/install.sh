@@ -24,7 +24,7 @@ install_debian() {
   ${missing[*]}
 Either work in a debian:12 container that has micromamba, or install their equivalents and Bazel 6, point the
 three paths in WORKSPACE at your copies of its rule sets, and run bazel itself. The library alone needs only
-CMake and a C++20 compiler: see docs/install.md."
+CMake and a C++20 compiler: see docs/use/install.md."
 
   local by_hand="as root, run: apt-get install ${missing[*]}"
   if ((EUID != 0)); then

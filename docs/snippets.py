@@ -11,6 +11,7 @@ from pathlib import Path
 PREAMBLE = """
 #include <atomic>
 #include <iostream>
+#include <mutex>
 #include <sstream>
 #include <thread>
 #include <unordered_map>
@@ -49,8 +50,9 @@ def main(plain_output: str, checked_output: str, *pages: str) -> None:
     plain = PREAMBLE
     checked = f"{CHECK_HEADER}\n{PREAMBLE}"
     for page in pages:
+        name = re.sub(r"\W", "_", page.removesuffix(".md"))
         for number, (block, text_after) in enumerate(BLOCK.findall(Path(page).read_text("utf-8")), 1):
-            test = test_for(f"{Path(page).stem.replace('-', '_')}_{number}", block, text_after)
+            test = test_for(f"{name}_{number}", block, text_after)
             if CHECK_HEADER in block:
                 checked += test
             else:

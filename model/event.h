@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "model/named_enum.h"
 
@@ -41,37 +42,81 @@ struct Sizes {
   bool operator==(const Sizes&) const = default;
 };
 
+// Where a task is, according to the events.
+enum class Fate { unsubmitted, queued, running, ran, rejected, drained, dropped };
+
+// What an event changes that another thread could see.
+enum class Changes { ctl, queue, a_worker, other };
+
+// The members of Event that a kind uses. Some carry a remark.
+namespace member {
+enum : std::uint16_t {
+  none = 0,
+  thread = 1U << 0,
+  operation = 1U << 1,  // for execute, with task and priority; for a wait's return, with result
+  worker = 1U << 2,
+  acts = 1U << 3,  // the worker itself does this
+  ends = 1U << 4,  // the worker is then gone
+  task = 1U << 5,
+  first_task = 1U << 6,  // task, if there is one
+  reason = 1U << 7,
+  had_no_thread = 1U << 8,
+  is_interrupted = 1U << 9,
+  threw = 1U << 10,
+  capacity = 1U << 11,
+  sizes = 1U << 12,
+  state = 1U << 13,  // with drains
+};
+}  // namespace member
+
+// The one table of events, from which traces, lanes and reports take what they know of each. A fate is that of the
+// event's task, or else of its worker's.
 // clang-format off
-#define TPE_KINDS(each)                                                                                \
-  each(call)         /* thread, operation; for execute, task and priority; flag: by a task of the pool */ \
-  each(return_)      /* thread, operation; for await_idle and await_termination, flag: the result */   \
-  each(reject)       /* thread, task, reason */                                                        \
-  each(reserve)      /* thread, worker, task if it has a first one: the count rises */                 \
-  each(register_)    /* worker */                                                                      \
-  each(roll_back)    /* thread, worker, flag: no thread could be started: the count falls */           \
-  each(enqueue)      /* thread, task */                                                                \
-  each(hand_off)     /* thread, task, worker: a synchronous queue's enqueue and dequeue in one */      \
-  each(dequeue)      /* worker, task */                                                                \
-  each(withdraw)     /* thread, task: execute takes its own task back */                               \
-  each(drain)        /* task: shutdown_now takes a task */                                             \
-  each(drop)         /* task: anyone else takes one */                                                 \
-  each(start)        /* worker, task, flag: it starts interrupted */                                   \
-  each(interrupt)    /* worker: by the pool */                                                         \
-  each(finish)       /* worker, flag: the task or a hook threw */                                      \
-  each(time_out)     /* worker */                                                                      \
-  each(retire)       /* worker: the count falls */                                                     \
-  each(deregister)   /* worker */                                                                      \
-  each(give_back)    /* worker: its thread never came, and its first task may be offered again */      \
-  each(admit)        /* thread, task: under threads_first, it counts as unfinished */                  \
-  each(discharge)    /* task: it no longer does */                                                     \
-  each(expire)       /* worker: its task has waited too long to start */                               \
-  each(set_capacity) /* capacity */                                                                    \
-  each(reconfigure)  /* sizes */                                                                       \
-  each(advance)      /* state: shutdown or stop; flag: by drain */                                     \
-  each(tidy)                                                                                           \
-  each(terminate)
+#define TPE_KINDS(each)                                                                                         \
+  each(call,         thread | operation,                     other,    {})                                      \
+  each(return_,      thread | operation,                     other,    {})                                      \
+  each(reject,       thread | task | reason,                 other,    rejected)                                \
+  each(reserve,      thread | worker | first_task,           ctl,      {})       /* the count rises */          \
+  each(register_,    worker,                                 a_worker, queued)                                  \
+  each(roll_back,    thread | worker | ends | had_no_thread, ctl,      {})       /* the count falls */          \
+  each(enqueue,      thread | task,                          queue,    queued)                                  \
+  each(hand_off,     thread | worker | task,                 queue,    queued)   /* with no queue between */    \
+  each(dequeue,      worker | acts | task,                   queue,    {})                                      \
+  each(withdraw,     thread | task,                          queue,    {})       /* by its own execute */       \
+  each(drain,        task,                                   queue,    drained)  /* by shutdown_now */          \
+  each(drop,         task,                                   queue,    dropped)  /* by anyone else */           \
+  each(start,        worker | acts | task | is_interrupted,  a_worker, running)                                 \
+  each(interrupt,    worker,                                 a_worker, {})       /* by the pool */              \
+  each(finish,       worker | acts | threw,                  other,    ran)      /* a hook may throw too */     \
+  each(time_out,     worker | acts,                          other,    {})                                      \
+  each(retire,       worker | acts,                          ctl,      {})       /* the count falls */          \
+  each(deregister,   worker | acts | ends,                   a_worker, {})                                      \
+  each(give_back,    worker,                                 other,    {})       /* its thread never came */    \
+  each(admit,        thread | task,                          other,    {})       /* it counts as unfinished */  \
+  each(discharge,    task,                                   other,    {})       /* it no longer does */        \
+  each(retain,       none,                                   other,    {})       /* it stays in the demand */   \
+  each(relieve,      none,                                   other,    {})       /* it no longer does */        \
+  each(expire,       worker | acts,                          other,    dropped)  /* its task waited too long */ \
+  each(set_capacity, capacity,                               other,    {})                                      \
+  each(reconfigure,  sizes,                                  other,    {})                                      \
+  each(advance,      state,                                  ctl,      {})       /* to shutdown or stop */      \
+  each(tidy,         none,                                   ctl,      {})                                      \
+  each(terminate,    none,                                   ctl,      {})
 // clang-format on
 TPE_NAMED_ENUM(Kind, kind_names, TPE_KINDS)
+
+struct Shape {
+  unsigned members = member::none;
+  Changes changes = Changes::other;
+  std::optional<Fate> fate;
+};
+
+inline constexpr std::array shapes = [] {
+  using namespace member;
+  using enum Fate;
+#define TPE_SHAPE(name, members, changes, fate) Shape{members, Changes::changes, fate},
+  return std::array{TPE_KINDS(TPE_SHAPE)};
+}();
 
 struct Event {
   Kind kind = Kind::call;
@@ -80,11 +125,19 @@ struct Event {
   Id task = no_task;
   Operation operation = Operation::execute;
   int priority = 0;
-  bool flag = false;
+  bool is_from_own_task = false;  // of a call
+  bool result = false;
+  bool had_no_thread = false;
+  bool is_interrupted = false;
+  bool threw = false;
+  bool drains = false;
   Reason reason = Reason::saturated;
   RunState state = RunState::running;
   Sizes sizes{};
   int capacity = 0;
+
+  [[nodiscard]] const Shape& shape() const { return shapes.at(static_cast<std::size_t>(kind)); }
+  [[nodiscard]] bool has(unsigned member) const { return (shape().members & member) != 0; }
 };
 
 }  // namespace tpe::model

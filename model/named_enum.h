@@ -14,10 +14,10 @@ constexpr std::string_view word_for(std::string_view enumerator) {
 
 }  // namespace tpe::model
 
-#define TPE_ENUMERATOR(name) name,
-#define TPE_WORD(name) word_for(#name),
+#define TPE_ENUMERATOR(name, ...) name,
+#define TPE_WORD(name, ...) word_for(#name),
 
-// `LIST(each)` calls `each` on every enumerator.
+// `LIST(each)` calls `each` on every enumerator, and on whatever else its row holds.
 #define TPE_NAMED_ENUM(Type, words, LIST)            \
   enum class Type { LIST(TPE_ENUMERATOR) };          \
   inline constexpr std::array words{LIST(TPE_WORD)}; \

@@ -56,8 +56,10 @@ Verdict obligations(const State& s, Rest rest) {
     const int unfinished = static_cast<int>(s.unfinished.size());
     v.uphold(std::cmp_less_equal(unfinished - running, s.queue.size()), saturation_is_exact,
              "at rest, only tasks that are queued or running count as unfinished");
-    v.require_if(!s.queue.empty() && !s.out_of_threads, s.count() >= std::min(unfinished, s.config.sizes.maximum),
-                 growth_follows_demand, "at rest, no task waits while the pool could grow");
+    v.uphold(std::cmp_less_equal(unfinished + s.retained - running, s.queue.size()), growth_follows_demand,
+             "at rest, only tasks that are queued or running count in the demand");
+    v.require_if(!s.queue.empty() && !s.out_of_threads, s.count() >= s.config.sizes.maximum, growth_follows_demand,
+                 "at rest, no task waits while the pool could grow");
   }
   for (const Call& call : s.calls) {
     v.require(must_wait(s, call), waiter_is_woken, "at rest, a call is open only if it has cause to wait");

@@ -10,6 +10,8 @@ namespace {
 
 using Verb = Command::Verb;
 
+bool is_idle(const Worker& worker) { return worker.phase == Phase::idle; }
+
 class Settling {
  public:
   explicit Settling(Settled& pool) : pool_(pool), s_(pool.state), figures_(pool.figures) {}
@@ -96,7 +98,7 @@ class Settling {
   }
 
   bool accept(Id task) {
-    const std::optional<Id> idle = find_worker([](const Worker& worker) { return worker.phase == Phase::idle; });
+    const std::optional<Id> idle = find_worker(is_idle);
     if (s_.count() < s_.config.sizes.core) {
       took(idle ? "core worker beside an idle one" : "core worker");
       add_worker(task);
@@ -139,7 +141,7 @@ class Settling {
   Answer end_task(Id task, bool threw) {
     const Id worker = find_worker([=](const Worker& w) { return w.task == task; }).value();
     discharge(task);
-    emit({.kind = Kind::finish, .worker = worker, .flag = threw});
+    emit({.kind = Kind::finish, .worker = worker, .threw = threw});
     ++figures_.completed;
     if (!threw) return took("finish");
     retire(worker);
@@ -147,7 +149,6 @@ class Settling {
   }
 
   Answer expire() {
-    const auto is_idle = [](const Worker& worker) { return worker.phase == Phase::idle; };
     while (const std::optional<Id> worker = find_worker(is_idle)) {
       if (s_.count() <= s_.config.sizes.kept_when_idle()) return took("core outlasts keep-alive");
       took(s_.count() > s_.config.sizes.core ? "time out" : "core times out");
@@ -200,7 +201,7 @@ class Settling {
 
   [[nodiscard]] std::optional<Id> idle_worker_with_a_move() const {
     if (!is_out_of_work() && !has_surplus() && s_.queue.empty()) return std::nullopt;
-    return find_worker([](const Worker& worker) { return worker.phase == Phase::idle; });
+    return find_worker(is_idle);
   }
 
   void move(Id worker) {

@@ -2,7 +2,6 @@
 // no races left, so the figures are exact. Tasks are gated: each runs until a command ends it.
 #pragma once
 
-#include <cstdint>
 #include <set>
 #include <string_view>
 #include <vector>

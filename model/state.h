@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -40,8 +39,9 @@ struct Seen {
   bool empty_in_shutdown = false;
   bool empty_as_last_worker = false;
   bool idle = false;
-  Range capacity;  // these two only under threads_first
+  Range capacity;  // these three only under threads_first
   int most_unfinished = 0;
+  int most_demand = 0;
 };
 
 // All but `retired` are in the count. All but `reserved` are registered.
@@ -69,6 +69,8 @@ struct Call {
   bool is_from_own_task = false;
   bool found_tasks_queued = false;  // of a shutdown_now
   Seen seen{};
+  std::optional<Id> reserved{};  // the worker that its thread is starting
+  int most_other_workers = 0;    // the highest count but for that one, since the call began or queued its task
 };
 
 using Rank = std::pair<std::int64_t, std::int64_t>;  // the least runs next
@@ -86,6 +88,14 @@ struct State {
   bool out_of_threads = false;     // a spawn has failed, and none has succeeded since
   bool is_draining = false;        // SHUTDOWN was entered by drain
   std::set<Id> unfinished{};       // under threads_first: admitted, and not yet discharged
+  int retained = 0;                // discharged, and still in the demand for workers
+
+  void enqueue(Id task, std::int64_t priority) {
+    const std::int64_t age = ++enqueued;
+    const Rank rank{config.order == Order::priority ? -priority : 0, config.order == Order::lifo ? -age : age};
+    queue[rank] = task;
+    rank_of[task] = rank;
+  }
 
   [[nodiscard]] bool is_open_to(const Call& call) const {
     return run_state == RunState::running || (run_state == RunState::shutdown && is_draining && call.is_from_own_task);

@@ -1,8 +1,5 @@
-// One function for each kind of event: first its guards, then its effect.
+// One function for each kind of event, named after it: first its guards, then its effect.
 #include "model/step.h"
-
-#include <iterator>
-#include <ranges>
 
 namespace tpe::model {
 namespace {
@@ -21,44 +18,19 @@ class Transition : private Verdict {
   }
 
  private:
+#define TPE_DISPATCH(name, ...) \
+  case Kind::name: return name();
+
   void dispatch() {
-    switch (e_.kind) {
-      case Kind::call: return begin_call();
-      case Kind::return_: return end_call();
-      case Kind::reject: return reject();
-      case Kind::reserve: return reserve();
-      case Kind::register_: return register_worker();
-      case Kind::roll_back: return roll_back();
-      case Kind::enqueue: return enqueue();
-      case Kind::hand_off: return hand_off();
-      case Kind::dequeue: return dequeue();
-      case Kind::withdraw: return withdraw();
-      case Kind::drain: return drain();
-      case Kind::drop: return leave_queue();
-      case Kind::start: return start();
-      case Kind::interrupt: return interrupt();
-      case Kind::finish: return finish();
-      case Kind::time_out: return time_out();
-      case Kind::retire: return retire();
-      case Kind::deregister: return deregister();
-      case Kind::give_back: return give_back();
-      case Kind::admit: return admit();
-      case Kind::discharge: return discharge();
-      case Kind::expire: return expire();
-      case Kind::set_capacity: return set_capacity();
-      case Kind::reconfigure: return reconfigure();
-      case Kind::advance: return advance();
-      case Kind::tidy: return tidy();
-      case Kind::terminate: return terminate();
-    }
+    switch (e_.kind) { TPE_KINDS(TPE_DISPATCH) }
   }
 
   // ---- Calls ----
 
-  void begin_call() {
+  void call() {
     Call& call = s_.calls.emplace_back(Call{e_.thread, e_.operation, e_.task, e_.priority});
     call.found_tasks_queued = e_.operation == Operation::shutdown_now && !s_.queue.empty();
-    call.is_from_own_task = e_.flag;
+    call.is_from_own_task = e_.is_from_own_task;
     if (e_.operation != Operation::execute) return;
     const auto has_task = [this](const auto& entry) { return entry.second.task == e_.task; };
     const auto holder = std::ranges::find_if(s_.workers, has_task);
@@ -68,7 +40,7 @@ class Transition : private Verdict {
     if (call.is_given_back) holder->second.task = no_task;
   }
 
-  void end_call() {
+  void return_() {
     const Call* call = open_call(e_.operation);
     if (call == nullptr) return;
     const bool might_add_worker = e_.operation == Operation::execute || e_.operation == Operation::add_helper;
@@ -78,10 +50,10 @@ class Transition : private Verdict {
       uphold(s_.run_state >= RunState::shutdown, rejected_after_shutdown, "shutdown leaves the pool shut down");
     }
     if (e_.operation == Operation::shutdown_now) end_shutdown_now(*call);
-    if (e_.operation == Operation::await_idle && e_.flag) {
+    if (e_.operation == Operation::await_idle && e_.result) {
       require(call->seen.idle, wait_is_never_early, "await_idle returns true only if the pool has been idle");
     }
-    if ((e_.operation == Operation::await_termination && e_.flag) || e_.operation == Operation::close) {
+    if ((e_.operation == Operation::await_termination && e_.result) || e_.operation == Operation::close) {
       require(s_.run_state == RunState::terminated, wait_is_never_early, "a wait for termination ends in TERMINATED");
     }
     s_.calls.erase(s_.calls.begin() + (call - s_.calls.data()));
@@ -94,6 +66,10 @@ class Transition : private Verdict {
                   s_.is_open_to(call) ? drain_accepts_own_tasks : rejected_after_shutdown);
     require_if(call.queued_late, !s_.rank_of.contains(call.task), rejected_after_shutdown,
                "execute does not leave a task that it queued after shutdown");
+    // From STOP on, shutdown_now is about to take the task.
+    const bool is_left_queued = s_.rank_of.contains(call.task) && s_.run_state < RunState::stop;
+    require_if(has_failed_to_start(call), !is_left_queued || call.most_other_workers > 0, no_stranded_task,
+               "an execute that cannot start a thread, and sees no other worker, takes its task back");
   }
 
   void end_shutdown_now(const Call& ending) {
@@ -117,7 +93,14 @@ class Transition : private Verdict {
                          : e_.reason == Reason::shut_down ? s_.run_state >= RunState::shutdown
                                                           : call->spawn_failed;
     require(is_true, execute_order, "a rejection's reason was true during the call");
+    require_if(has_failed_to_start(*call) && e_.reason == Reason::saturated,
+               call->most_other_workers >= call->seen.maximum.least, execute_order,
+               "a task for which no thread could be started is rejected as no_thread, not as saturated");
     call->custody = Custody::rejected;
+  }
+
+  [[nodiscard]] bool has_failed_to_start(const Call& call) const {
+    return call.spawn_failed && !s_.config.threads_first;
   }
 
   // ---- Adding a worker ----
@@ -131,21 +114,24 @@ class Transition : private Verdict {
     require_if(!s_.is_open_to(*call), e_.task == no_task && seen.queued_in_shutdown, rejected_after_shutdown,
                "in SHUTDOWN a worker is reserved only to help with queued tasks");
     require(s_.count() < seen.maximum.most, count_within_maximum, "a reservation keeps the count within the maximum");
-    require_if(s_.config.threads_first, s_.count() < std::max({seen.most_unfinished, seen.core.most, 1}),
-               growth_follows_demand, "past core, a worker is added only for an unfinished task that has none");
+    require_if(s_.config.threads_first, s_.count() < std::max({seen.most_demand, seen.core.most, 1}),
+               growth_follows_demand, "past core, a worker is added only for a task in the demand that has none");
     if (e_.task != no_task) {
       require_if(s_.count() >= seen.core.most, seen.queue_full, execute_order,
                  "a task gets a worker past core only if the queue was full");
       call->custody = Custody::worker_to_be;
     }
     s_.workers[e_.worker] = {.task = e_.task};
+    for (Call& open : s_.calls) {
+      if (open.thread == e_.thread) open.reserved = e_.worker;
+    }
   }
 
-  void register_worker() {
+  void register_() {
     Worker* worker = worker_in(Phase::reserved);
     if (worker == nullptr) return;
     uphold(s_.run_state < RunState::stop, no_worker_after_stop, "no worker is registered from STOP on");
-    pass_first_task(*worker, Custody::pool);
+    end_reservation(*worker, Custody::pool);
     *worker = {.phase = worker->task == no_task ? Phase::idle : Phase::holding, .task = worker->task};
     s_.out_of_threads = false;
   }
@@ -153,16 +139,17 @@ class Transition : private Verdict {
   void roll_back() {
     const Worker* worker = worker_in(Phase::reserved);
     if (worker == nullptr) return;
-    pass_first_task(*worker, Custody::caller);
+    end_reservation(*worker, Custody::caller);
     s_.workers.erase(e_.worker);
-    if (!e_.flag) return;
+    if (!e_.had_no_thread) return;
     s_.out_of_threads = true;
     for (Call& call : s_.calls) call.spawn_failed |= call.thread == e_.thread;
   }
 
-  void pass_first_task(const Worker& worker, Custody to) {
+  void end_reservation(const Worker& worker, Custody of_first_task) {
     for (Call& call : s_.calls) {
-      if (call.task == worker.task && call.custody == Custody::worker_to_be) call.custody = to;
+      if (call.task == worker.task && call.custody == Custody::worker_to_be) call.custody = of_first_task;
+      if (call.reserved == e_.worker) call.reserved.reset();
     }
   }
 
@@ -186,11 +173,8 @@ class Transition : private Verdict {
                queue_order_and_capacity, "the queue stays within its capacity");
     call->queued_late = call->is_given_back ? s_.run_state >= RunState::stop : !s_.is_open_to(*call);
     if (s_.is_draining && !call->queued_late) s_.emptied_in_shutdown = false;
-    const std::int64_t age = ++s_.enqueued;
-    const std::int64_t priority = s_.config.order == Order::priority ? call->priority : 0;
-    const Rank rank{-priority, s_.config.order == Order::lifo ? -age : age};
-    s_.queue[rank] = e_.task;
-    s_.rank_of[e_.task] = rank;
+    call->most_other_workers = 0;
+    s_.enqueue(e_.task, call->priority);
   }
 
   void hand_off() {
@@ -220,6 +204,8 @@ class Transition : private Verdict {
     leave_queue_in_turn();
   }
 
+  void drop() { leave_queue(); }
+
   void leave_queue_in_turn() {
     const bool has_choice = s_.rank_of.contains(e_.task) && s_.queue.size() > 1 && s_.config.order != Order::any;
     require_if(has_choice, has_choice && s_.queue.begin()->second == e_.task, queue_order_and_capacity,
@@ -238,12 +224,12 @@ class Transition : private Verdict {
     Worker* worker = worker_in(Phase::holding);
     if (worker == nullptr) return;
     require(worker->task == e_.task, one_fate, "a worker starts the task that it holds");
-    require_if(s_.run_state < RunState::stop, !e_.flag, no_interrupt_before_stop,
+    require_if(s_.run_state < RunState::stop, !e_.is_interrupted, no_interrupt_before_stop,
                "no task starts interrupted before STOP");
-    require_if(s_.stop_has_returned, e_.flag, interrupted_after_stop,
+    require_if(s_.stop_has_returned, e_.is_interrupted, interrupted_after_stop,
                "a task that starts after shutdown_now has returned starts interrupted");
     worker->phase = Phase::running;
-    worker->interrupted = e_.flag;
+    worker->interrupted = e_.is_interrupted;
   }
 
   void interrupt() {
@@ -254,7 +240,7 @@ class Transition : private Verdict {
   }
 
   void finish() {
-    if (Worker* worker = worker_in(Phase::running)) *worker = {.phase = e_.flag ? Phase::failed : Phase::idle};
+    if (Worker* worker = worker_in(Phase::running)) *worker = {.phase = e_.threw ? Phase::failed : Phase::idle};
   }
 
   // ---- Leaving ----
@@ -304,7 +290,7 @@ class Transition : private Verdict {
     require(s_.run_state < e_.state && e_.state <= RunState::stop, state_never_falls,
             "a shutdown raises the state, to SHUTDOWN or STOP");
     s_.run_state = e_.state;
-    s_.is_draining |= e_.flag;
+    s_.is_draining |= e_.drains;
   }
 
   void tidy() {
@@ -336,6 +322,10 @@ class Transition : private Verdict {
   void discharge() {
     uphold(s_.unfinished.erase(e_.task) == 1, saturation_is_exact, "only an admitted task is discharged, once");
   }
+
+  void retain() { ++s_.retained; }
+
+  void relieve() { uphold(s_.retained-- > 0, growth_follows_demand, "only a retained task is relieved, once"); }
 
   void judge_rejection_for_servers(const Call& call) {
     const std::int64_t limit = std::int64_t{call.seen.maximum.least} + call.seen.capacity.least;
@@ -383,6 +373,7 @@ class Transition : private Verdict {
     for (Call& call : s_.calls) {
       remember(call.seen, count, idle);
       call.seen.running |= s_.is_open_to(call);
+      call.most_other_workers = std::max(call.most_other_workers, count - (call.reserved ? 1 : 0));
     }
     for (auto& [id, worker] : s_.workers) {
       if (worker.phase == Phase::idle) remember(worker.seen, count, idle);
@@ -408,6 +399,7 @@ class Transition : private Verdict {
     if (!s_.config.threads_first) return;
     widen(seen.capacity, s_.config.capacity);
     seen.most_unfinished = std::max(seen.most_unfinished, static_cast<int>(s_.unfinished.size()));
+    seen.most_demand = std::max(seen.most_demand, static_cast<int>(s_.unfinished.size()) + s_.retained);
   }
 
   State s_;

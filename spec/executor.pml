@@ -3,7 +3,7 @@
  * worker, execute, the shutdowns, the worker, and what must hold at rest. properties.md explains the names in `check`.
  *
  * The queue is an atomic object here, and waiting is a guard: how src/ parks and wakes workers is for the audit to check.
- * Sizes are fixed. The printf lines are the model's events, in the format of docs/traces.md.
+ * Sizes are fixed. The printf lines are the model's events, in the format of docs/port/traces.md.
  *
  * servers.pml adds threads_first and drain. For the JDK's algorithm, skip that file and each `for_servers(...)` here.
  *

@@ -18,7 +18,7 @@ class Elsewhere(unittest.TestCase):
             run = subprocess.run(["./bazelw", "test"], env=environment, capture_output=True, text=True, check=False)
             self.assertFalse(Path(root, "called").exists())
         self.assertEqual(run.returncode, 1)
-        for words in ["not Debian 12", "librapidcheck-dev", "debian:12 container", "docs/install.md"]:
+        for words in ["not Debian 12", "librapidcheck-dev", "debian:12 container", "docs/use/install.md"]:
             self.assertIn(words, run.stderr)
 
 

@@ -1,4 +1,4 @@
-"""What is proved of pool.py, and the invariant that it follows from. docs/verification.md tells the story."""
+"""What is proved of pool.py, and the invariant that it follows from. docs/assurance/proofs.md tells the story."""
 
 from spec.proof import pool as p
 from spec.proof.pool import RUNNING, SHUTDOWN, STOP, TERMINATED, TIDYING, accepted, count, queued, state

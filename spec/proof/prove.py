@@ -2,12 +2,12 @@
 
 import sys
 
-from spec.proof import growth, induction, pool_claims, ranking, wake_up_claims
+from spec.proof import growth, induction, pool_claims, ranking, saturation, wake_up_claims
 from spec.proof.solvers import SOLVERS
 from spec.proof.system import Proof
 
-TIED_PROOFS = [pool_claims.PROOF, wake_up_claims.PROOF]  # //tests/spec/tie follows the real code through these
-PROOFS = [*TIED_PROOFS, growth.PROOF]
+# //tests/spec/tie follows the real code through each of these.
+PROOFS = [pool_claims.PROOF, wake_up_claims.PROOF, growth.PROOF, saturation.PROOF]
 
 
 def livelock_gaps(proof: Proof) -> list[str]:

@@ -29,6 +29,7 @@ class Step:
     then: Sequence[Term] = ()  # what it has still to do, soonest first; the proof allows any order
     sets: Mapping[Term, Term | int] = dataclasses.field(default_factory=dict)
     other: tuple[Term | None, Term | None] = (None, None)  # it also moves another thread, from here to there
+    everyone: tuple[Term, Term] | None = None  # it also moves all who are here to there; no other field names either
     kind: Kind = Kind.SURE
 
     def _leaves(self) -> list[str]:
@@ -38,7 +39,7 @@ class Step:
         return [location.head for location in (*self.then, self.other[1]) if location is not None]
 
     def moves(self) -> dict[str, int]:
-        """By how much each location's count changes."""
+        """By how much each location's count changes, apart from `everyone`."""
         leaves, enters = self._leaves(), self._enters()
         return {name: change for name in leaves + enters if (change := enters.count(name) - leaves.count(name))}
 
@@ -50,6 +51,9 @@ class Step:
     def effects(self) -> dict[str, Term]:
         """The new value of each variable that changes."""
         counts = {name: Term(name) + change for name, change in self.moves().items()}
+        if self.everyone is not None:
+            here, there = self.everyone
+            counts |= {here.head: term(0), there.head: there + here}
         return counts | {variable.head: term(value) for variable, value in self.sets.items()}
 
     def after(self, value: Term) -> Term:

@@ -56,6 +56,8 @@ class Term:
         parts = [argument.infix(spell) for argument in self.arguments]
         if self.head == "not":
             return f"(not {parts[0]})"
+        if self.head == "ite":  # the two languages have no conditional in common
+            return f"(int({parts[0]}) * {parts[1]} + int(not {parts[0]}) * {parts[2]})"
         return "(" + f" {'==' if self.head == '=' else self.head} ".join(parts) + ")"
 
     def replacing(self, values: Mapping[str, Term]) -> Term:
@@ -98,6 +100,14 @@ def negation(claim: Term) -> Term:
 
 def implies(premise: Term, conclusion: Term) -> Term:
     return any_of(negation(premise), conclusion)
+
+
+def larger(first: Term, second: Term) -> Term:
+    return Term("ite", first > second, first, second)
+
+
+def smaller(first: Term, second: Term) -> Term:
+    return Term("ite", first < second, first, second)
 
 
 def some(*counters: Term) -> Term:

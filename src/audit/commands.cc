@@ -3,20 +3,14 @@
 #include <iomanip>
 #include <iostream>
 
-#include "src/check/render.h"
+#include "src/audit/interleavings.h"
 #include "src/formats/json.h"
+#include "src/judge/render.h"
 #include "src/porting/trace.h"
 #include "src/scenario/builtin.h"
-#include "src/scenario/interleavings.h"
-#include "src/scenario/shrink.h"
 
 namespace tpe::audit {
 namespace {
-
-void show_progress(const Exploration& so_far) {
-  std::cerr << "  " << static_cast<int>(so_far.seconds) << " s: " << so_far.schedules << " schedules, "
-            << so_far.outcomes.size() << " outcomes, no violation yet\n";
-}
 
 void add_generated(Report& report, const AuditOptions& options) {
   std::cerr << "Generating " << options.interleavings << " programs and schedules\n";
@@ -60,8 +54,8 @@ Report::Witness find_witness(const Claim& claim) {
 
 const Claim& claim_named(const std::string& name) {
   std::vector<std::string_view> known;
-  for (const Claim& claim : false_claims()) known.push_back(claim.name);
-  return false_claims()[index_of(name, known, "a claim")];
+  std::ranges::transform(false_claims, std::back_inserter(known), &Claim::name);
+  return false_claims[index_of(name, known, "a claim")];
 }
 
 ExitCode finish(const Report& report, bool json, Detail detail) {
@@ -69,13 +63,13 @@ ExitCode finish(const Report& report, bool json, Detail detail) {
   return report.exit_code();
 }
 
-sim::Schedule schedule_for(const ReplayOptions& options, const Scenario& scenario) {
+engine::Schedule schedule_for(const ReplayOptions& options, const Scenario& scenario) {
   if (options.pct_seed != 0) {
-    sim::Pct strategy = pct_for(scenario, options.pct_seed);
+    engine::Pct strategy(options.pct_seed, expected_decisions(scenario));
     return run_scenario(scenario, strategy, {}).schedule;
   }
   try {
-    return sim::parse_schedule(options.schedule);
+    return engine::parse_schedule(options.schedule);
   } catch (const std::invalid_argument& error) {
     throw BadInput(error.what());
   }
@@ -85,6 +79,8 @@ sim::Schedule schedule_for(const ReplayOptions& options, const Scenario& scenari
 
 ExitCode run_audit(const AuditOptions& options) {
   Report report{.seed = options.seed, .is_whole_audit = true};
+  std::optional<Compositions> compositions;
+  if (options.compositions > 0) compositions.emplace(options.seed, options.compositions);
   add_generated(report, options);
   if (!report.counterexample) add_pct(report, options);
   if (!report.counterexample && !options.skip_search) {
@@ -93,10 +89,18 @@ ExitCode run_audit(const AuditOptions& options) {
     all.preemptions = options.preemptions;
     add_scenarios(report, builtin_scenarios(), all);
   }
-  for (const Claim& claim : false_claims()) {
+  for (const Claim& claim : false_claims) {
     if (report.counterexample) break;
     const auto& run = report.witnesses.emplace_back(find_witness(claim)).run;
     if (run && run->violation) report.counterexample = run;
+  }
+  if (!report.has_violation() && options.sequences > 0) {
+    std::cerr << "Comparing " << options.sequences << " generated sequences at rest\n";
+    report.at_rest = compare_at_rest(options.seed, options.sequences);
+  }
+  if (!report.has_violation() && compositions) {
+    std::cerr << "Running " << options.compositions << " generated programs of futures, timers and coroutines\n";
+    report.compositions = compositions->await_result();
   }
   return finish(report, options.json, Detail::summary);
 }
@@ -114,8 +118,8 @@ ExitCode run_explore(const ExploreOptions& options) {
 ExitCode run_replay(const ReplayOptions& options) {
   const Claim* claim = options.claim.empty() ? nullptr : &claim_named(options.claim);
   const Scenario scenario = load_scenario(options.scenario);
-  const sim::Schedule schedule = schedule_for(options, scenario);
-  sim::Replay strategy(schedule);
+  const engine::Schedule schedule = schedule_for(options, scenario);
+  engine::Replay strategy(schedule);
   const RunResult result = run_scenario(scenario, strategy, {.claim = claim, .record = true});
   if (result.schedule != schedule) {
     throw BadInput("the schedule does not fit this run: a schedule belongs to one scenario and one version of src/");
@@ -123,12 +127,7 @@ ExitCode run_replay(const ReplayOptions& options) {
   if (options.format == "mermaid") {
     std::cout << as_mermaid(result.history, verdict_line(result, claim));
   } else if (options.format == "trace") {
-    std::cout << trace_header(scenario.config) << '\n';
-    for (const History::Line& line : result.history.lines) {
-      if (line.event) std::cout << trace_line(*line.event) << '\n';
-    }
-    if (!result.was_stopped()) std::cout << trace_rest() << '\n';
-    std::cout << trace_end() << '\n';
+    print_trace(std::cout, scenario.config, result.history, !result.was_stopped());
   } else {
     print_run(std::cout, {scenario, schedule, result.violation}, claim);
   }
@@ -137,7 +136,7 @@ ExitCode run_replay(const ReplayOptions& options) {
 
 ExitCode show_witnesses(const std::string& name) {
   if (name.empty()) {
-    for (const Claim& claim : false_claims()) {
+    for (const Claim& claim : false_claims) {
       std::cout << std::left << std::setw(35) << claim.name << claim.statement << '\n';
     }
     return ExitCode::passed;

@@ -12,9 +12,11 @@ namespace tpe::audit {
 
 struct AuditOptions {
   std::uint64_t seed = 1;
-  int interleavings = 60'000;
+  int interleavings = 30'000;
   int pct_programs = 200;
-  int preemptions = 2;
+  int sequences = 1500;
+  int compositions = 1000;
+  int preemptions = 1;
   bool skip_search = false;
   bool json = false;
 };

@@ -1,6 +1,5 @@
 // The audit's command line.
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
@@ -9,9 +8,8 @@
 
 #include "src/audit/commands.h"
 #include "src/formats/json_fwd.h"
-#include "src/porting/check_trace.h"
-#include "src/porting/conform.h"
-#include "src/porting/races/races.h"
+#include "src/formats/text.h"
+#include "src/porting/kit.h"
 #include "src/porting/vectors.h"
 
 namespace tpe::audit {
@@ -35,7 +33,7 @@ TASK    NAME [priority N] [blocks | holds | lingers | throws | calls CALL then C
         one that blocks waits for `release` or an interrupt
 
 "faults" and "setup" are optional. "never": ["dropped"] fails on a fate, and "allow": ["deadlock"] accepts a hang.
-docs/audit.md has the rest.)";
+docs/assurance/audit.md has the rest.)";
 
 const char* environment(const char* name) { return std::getenv(name); }  // NOLINT(concurrency-mt-unsafe)
 
@@ -44,9 +42,7 @@ std::optional<std::uint64_t> whole_number_in(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   const bool is_hexadecimal = text.starts_with("0x") || text.starts_with("0X");
   if (is_hexadecimal) text.remove_prefix(2);
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, is_hexadecimal ? 16 : 10);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+  return number_in<std::uint64_t>(text, is_hexadecimal ? 16 : 10);
 }
 
 // By itself CLI11 reads 010 as 8, and lets a negative or huge number wrap round or saturate.
@@ -118,6 +114,8 @@ class CommandLine {
         add_seed(app_, audit_.seed, "Of everything generated"),
         add_count(app_, "--interleavings", audit_.interleavings, "Generated programs, each with a generated schedule"),
         add_count(app_, "--pct-programs", audit_.pct_programs, "Generated programs, each with 100 PCT schedules"),
+        add_count(app_, "--sequences", audit_.sequences, "Generated sequences of commands, compared at rest"),
+        add_count(app_, "--compositions", audit_.compositions, "Generated programs of futures, timers and coroutines"),
         add_count(app_, "--preemptions", audit_.preemptions, "The bound for the search of the built-in scenarios"),
         app_.add_flag("--no-search", audit_.skip_search, "Leave out that search"),
         app_.add_flag("--json", audit_.json, "Print the report as JSON")};
@@ -178,7 +176,7 @@ class CommandLine {
   void add_conform() {
     CLI::App& app = add_command("conform", "Compare a port with the model, through its adapter: conform -- COMMAND...",
                                 [this] { return run_conform(); });
-    app.footer("docs/conformance.md describes the protocol, and docs/races.md the search for races.");
+    app.footer("docs/port/conformance.md describes the protocol, and docs/port/races.md the search for races.");
     add_words(app, "command", conform_.command, "The adapter and its arguments")->required();
     add_seed(app, conform_.seed, "Of the generated sequences, or of --pct");
     add_seconds(app, "--timeout", conform_.timeout_seconds, "Seconds to wait for each reply")
@@ -224,7 +222,7 @@ class CommandLine {
     add_conform();
     CLI::App& traces = add_command("check-trace", "Judge a port's event logs against the model",
                                    [this] { return check_traces(files_, std::cout); });
-    add_words(traces, "file", files_, "In the format of docs/traces.md; - for standard input")->required();
+    add_words(traces, "file", files_, "In the format of docs/port/traces.md; - for standard input")->required();
 
     add_command("vectors", "Print spec/vectors.jsonl afresh from the model", [] {
       std::cout << generate_vectors();
@@ -234,7 +232,8 @@ class CommandLine {
 
   CLI::App app_{
       "Checks tpe's sources against its model. With no command: generated interleavings, PCT, an exhaustive\n"
-      "search of each built-in scenario, and a witness for each false claim.",
+      "search of each built-in scenario, a witness for each false claim, the comparison at rest, and\n"
+      "generated programs of futures.",
       "audit"};
   std::vector<CLI::Option*> audit_options_;
   AuditOptions audit_;

@@ -3,34 +3,33 @@
 #include <algorithm>
 #include <cstdlib>
 #include <iomanip>
-#include <sstream>
 
-#include "src/check/render.h"
 #include "src/formats/json.h"
-#include "src/formats/names.h"
+#include "src/judge/render.h"
 #include "src/scenario/builtin.h"
 
 namespace tpe::audit {
 namespace {
 
 constexpr auto outside_the_checks = names(
-    "the real platform layer, stop tokens, timers and continuations: searched by tpe::check, in the tests",
+    "the real platform layer, stop tokens and Asio itself: searched by tpe::check or tested, in the tests",
     "failures of allocation or of user callbacks: tested on real threads only",
     "memory orders weaker than sequential consistency (only inside the platform's locks), and races on plain data",
-    "programs and schedules beyond the bounds above; setup and clean-up run on one schedule",
+    "programs and schedules beyond the bounds above (--preemptions=2 searches deeper, in a few minutes)",
+    "other schedules of a scenario's setup and clean-up",
     "a collision of two 128-bit fingerprints, which would hide a state from the search");
 
 constexpr auto result_names = names("passed", "violated", "bad_input", "unfinished");
 
 std::string replay_command(const Counterexample& run, const Claim* claim) {
-  const char* target = std::getenv("TPE_AUDIT_TARGET");  // NOLINT(concurrency-mt-unsafe): a mutant sets it
-  return "./bazelw run " + std::string(target == nullptr ? "//:audit" : target) + " -- replay " +
-         shell_argument_for(run.scenario) + " --schedule=" + sim::to_text(run.schedule) +
+  const char* mutant = std::getenv("TPE_MUTANT");  // NOLINT(concurrency-mt-unsafe)
+  return "./bazelw run " + (mutant == nullptr ? "//:audit" : "//tests/mutants:" + std::string(mutant)) + " -- replay " +
+         shell_argument_for(run.scenario) + " --schedule=" + engine::to_text(run.schedule) +
          (claim == nullptr ? "" : " --claim=" + std::string(claim->name));
 }
 
 RunResult rerun(const Counterexample& run, const Claim* claim) {
-  sim::Replay strategy(run.schedule);
+  engine::Replay strategy(run.schedule);
   return run_scenario(run.scenario, strategy, {.claim = claim, .record = true});
 }
 
@@ -61,6 +60,15 @@ void print_properties(std::ostream& out, const Report& report) {
   out << "\n\n";
 }
 
+void print_side_check(std::ostream& out, const char* heading, const std::optional<SideCheck>& check) {
+  if (!check) return;
+  out << heading << '\n';
+  for (const auto& [property, runs] : check->tested) {
+    out << "  " << std::left << std::setw(30) << property << std::right << std::setw(13) << runs << '\n';
+  }
+  out << '\n' << check->account;
+}
+
 void print_scenarios(std::ostream& out, const Report& report, Detail detail) {
   out << "Scenario                        preemptions   schedules  outcomes  seconds\n";
   for (const Report::Explored& explored : report.scenarios) {
@@ -71,7 +79,7 @@ void print_scenarios(std::ostream& out, const Report& report, Detail detail) {
         << std::setprecision(1) << found.seconds << "  " << status_of(explored) << '\n';
     if (detail == Detail::summary) continue;
     for (const auto& [outcome, schedule] : found.outcomes) {
-      out << "      " << outcome << "  (--schedule=" << sim::to_text(schedule) << ")\n";
+      out << "      " << outcome << "  (--schedule=" << engine::to_text(schedule) << ")\n";
     }
   }
   if (detail == Detail::outcomes) out << "To see the run behind an outcome: replay SCENARIO --schedule=...\n";
@@ -91,12 +99,12 @@ Json to_json(const Counterexample& run, const Claim* claim) {
   Json json;
   if (run.violation) json = {{"property", model::name_of(run.violation->property)}, {"rule", run.violation->rule}};
   json["scenario"] = to_json(run.scenario);
-  json["schedule"] = sim::to_text(run.schedule);
+  json["schedule"] = engine::to_text(run.schedule);
   json["replay"] = replay_command(run, claim);
   return json;
 }
 
-Json outcome_as_data(const Scenario& scenario, const sim::Schedule& schedule) {
+Json outcome_as_data(const Scenario& scenario, const engine::Schedule& schedule) {
   const Counterexample run{scenario, schedule, std::nullopt};
   const Outcome outcome = rerun(run, nullptr).details;
   Json json{{"text", outcome.text()},
@@ -104,10 +112,10 @@ Json outcome_as_data(const Scenario& scenario, const sim::Schedule& schedule) {
             {"count", outcome.count},
             {"fates", Json::object()},
             {"waiting", Json::array()},
-            {"schedule", sim::to_text(schedule)},
+            {"schedule", engine::to_text(schedule)},
             {"replay", replay_command(run, nullptr)}};
   for (const auto& [name, fate] : outcome.tasks) json["fates"][name] = name_in(fate_names, fate);
-  for (const auto& [name, call] : outcome.waiters) json["waiting"].push_back({{"who", name}, {"call", call}});
+  for (const auto& [name, call, thread] : outcome.waiters) json["waiting"].push_back({{"who", name}, {"call", call}});
   return json;
 }
 
@@ -124,6 +132,13 @@ Json to_json(const Report::Explored& explored) {
   return json;
 }
 
+Json to_json(const std::optional<SideCheck>& check) {
+  if (!check) return {};
+  Json json{{"result", name_in(result_names, check->result)}, {"account", check->account}};
+  for (const auto& [what, count] : check->tested) json["tested"][what] = count;
+  return json;
+}
+
 void print_untested(std::ostream& out, const Report& report) {
   const std::vector<model::Property> untested = report.untested_properties();
   if (untested.empty()) return;
@@ -135,9 +150,12 @@ void print_untested(std::ostream& out, const Report& report) {
 }  // namespace
 
 std::vector<model::Property> Report::untested_properties() const {
-  Tally total;
-  for (const Method& method : methods) total += method.tally;
-  return total.untested_properties();
+  std::vector<model::Property> untested;
+  for (std::size_t i = 0; i < model::property_names.size(); ++i) {
+    const auto has_tested = [i](const Method& method) { return method.tally.properties.at(i) > 0; };
+    if (std::ranges::none_of(methods, has_tested)) untested.push_back(static_cast<model::Property>(i));
+  }
+  return untested;
 }
 
 std::string Report::shortfall() const {
@@ -149,6 +167,8 @@ std::string Report::shortfall() const {
   };
   if (std::ranges::any_of(scenarios, is_cut_off)) return "A search was cut off";
   if (std::ranges::none_of(methods, [](const Method& method) { return method.runs > 0; })) return "Nothing was run";
+  if (at_rest && at_rest->result != ExitCode::passed) return "The comparison at rest has no verdict";
+  if (compositions && compositions->result != ExitCode::passed) return "The programs of futures have no verdict";
   if (std::ranges::any_of(scenarios, makes_no_call)) return "A scenario makes no call";
   if (std::ranges::any_of(witnesses, [](const Witness& w) { return !w.run; })) return "A false claim has no witness";
   if (is_whole_audit && std::ranges::any_of(untested_properties(), is_about_the_pool))
@@ -156,16 +176,20 @@ std::string Report::shortfall() const {
   return "";
 }
 
+bool Report::has_violation() const {
+  const auto has_failed = [](const std::optional<SideCheck>& check) {
+    return check && check->result == ExitCode::violated;
+  };
+  return counterexample || has_failed(at_rest) || has_failed(compositions);
+}
+
 ExitCode Report::exit_code() const {
-  if (counterexample) return ExitCode::violated;
+  if (has_violation()) return ExitCode::violated;
   return shortfall().empty() ? ExitCode::passed : ExitCode::unfinished;
 }
 
 std::string verdict_line(const RunResult& result, const Claim* claim) {
-  if (result.violation) {
-    return "VIOLATED " + std::string(model::name_of(result.violation->property)) + ": " +
-           std::string(result.violation->rule);
-  }
+  if (result.violation) return "VIOLATED " + text_of(*result.violation);
   if (result.has_broken_claim) return "False here: " + std::string(claim->statement);
   return "No violation. Before the clean-up: " + result.outcome;
 }
@@ -183,10 +207,16 @@ void print_text(std::ostream& out, const Report& report, Detail detail) {
   if (!report.scenarios.empty()) print_scenarios(out, report, detail);
   if (!report.witnesses.empty()) print_witnesses(out, report);
   if (report.counterexample) return print_run(out, *report.counterexample);
+  print_side_check(out, "The comparison at rest, of every figure after every command", report.at_rest);
+  print_side_check(out, "Futures, timers and coroutines: generated runs that tested each property",
+                   report.compositions);
+  if (report.has_violation()) return;
 
   if (detail == Detail::summary) {
     out << "Outside these checks\n";
     for (const std::string_view limit : outside_the_checks) out << "  - " << limit << '\n';
+    if (!report.at_rest) out << "  - the comparison at rest, which was left out\n";
+    if (!report.compositions) out << "  - futures, timers and coroutines, whose programs were left out\n";
     out << '\n';
   }
   std::uint64_t runs = 0;
@@ -206,7 +236,7 @@ void print_json(std::ostream& out, const Report& report) {
       json["properties"][std::string(model::property_names.at(i))][name] = tally.properties.at(i);
     }
     for (std::size_t i = 0; i < tally.events.size(); ++i)
-      json["events"][name_in(kind_names, i)][name] = tally.events.at(i);
+      json["events"][name_in(model::kind_names, i)][name] = tally.events.at(i);
   }
   json["scenarios"] = Json::array();
   for (const Report::Explored& explored : report.scenarios) json["scenarios"].push_back(to_json(explored));
@@ -215,6 +245,8 @@ void print_json(std::ostream& out, const Report& report) {
     json["witnesses"][std::string(claim->name)] = run ? to_json(*run, claim) : Json();
   }
   json["counterexample"] = report.counterexample ? to_json(*report.counterexample, nullptr) : Json();
+  json["at_rest"] = to_json(report.at_rest);
+  json["compositions"] = to_json(report.compositions);
   json["outside_the_checks"] = outside_the_checks;
   out << to_indented_lines(json) << '\n';
 }

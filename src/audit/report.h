@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "src/audit/side_checks.h"
 #include "src/formats/exit_code.h"
 #include "src/scenario/explore.h"
 
@@ -37,7 +38,10 @@ struct Report {
   std::vector<Explored> scenarios{};
   std::vector<Witness> witnesses{};
   std::optional<Counterexample> counterexample{};
+  std::optional<SideCheck> at_rest{};
+  std::optional<SideCheck> compositions{};
 
+  [[nodiscard]] bool has_violation() const;
   [[nodiscard]] std::vector<model::Property> untested_properties() const;
 
   // Why a report with no counterexample is still no pass. Empty if it is one.

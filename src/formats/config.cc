@@ -1,7 +1,6 @@
 #include "src/formats/config.h"
 
 #include "src/formats/json.h"
-#include "src/formats/names.h"
 
 namespace tpe::audit {
 namespace {

@@ -1,6 +1,7 @@
 #include "src/formats/json.h"
 
 #include <boost/locale/utf.hpp>
+#include <cctype>
 #include <cmath>
 #include <fstream>
 #include <utility>
@@ -73,6 +74,15 @@ std::string dump(const Json& json, int indent) {
   return safe;
 }
 
+// In lower case, and without what parts its words.
+std::string bare_letters(std::string_view name) {
+  std::string letters;
+  for (const unsigned char c : name) {
+    if (c != '_' && c != '-' && std::isspace(c) == 0) letters += static_cast<char>(std::tolower(c));
+  }
+  return letters;
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text) { return parse(text, Comments::allowed); }
@@ -112,20 +122,35 @@ std::optional<std::string_view> JsonLines::next_text() {
   }
 }
 
-std::size_t index_of(std::string_view name, Names names, std::string_view what) {
-  const auto found = std::ranges::find(names, name);
-  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
-  throw BadInput(std::string(what) + " must be one of " + joined(names) + "; not " + in_quotes(name));
+bool spells(std::string_view text, std::string_view name, Spelling spelling) {
+  return spelling == Spelling::exact ? text == name : bare_letters(text) == bare_letters(name);
 }
 
-Fields::Fields(const Json& object, std::string what) : object_(object), what_(std::move(what)) {
+std::size_t index_of(std::string_view text, Names names, std::string_view what, Spelling spelling) {
+  const auto found = std::ranges::find_if(names, [&](std::string_view name) { return spells(text, name, spelling); });
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  throw BadInput(std::string(what) + " must be one of " + joined(names) + "; not " + in_quotes(text));
+}
+
+Fields::Fields(const Json& object, std::string what, Spelling spelling)
+    : object_(object), what_(std::move(what)), spelling_(spelling) {
   if (!object.is_object()) throw BadInput(what_ + " must be a JSON object, not " + excerpt(object));
+}
+
+const Json* Fields::find(const std::string& key) const {
+  const Json* found = nullptr;
+  for (const auto& [written, member] : object_.get_ref<const Json::object_t&>()) {
+    if (!spells(written, key, spelling_)) continue;
+    if (found != nullptr) throw BadInput("the key " + in_quotes(key) + " appears twice in " + what_);
+    found = &member;
+  }
+  return found;
 }
 
 const Json& Fields::value(const std::string& key) {
   asked_.insert(key);
   if (!has(key)) throw BadInput(what_ + " needs \"" + key + '"');
-  return object_[key];
+  return *find(key);
 }
 
 const Json& Fields::list(const std::string& key) {
@@ -169,14 +194,14 @@ void Fields::require_version(int supported) {
 
 void Fields::refuse_other_keys() const {
   for (const auto& item : object_.items()) {
-    if (!asked_.contains(item.key())) {
+    if (std::ranges::none_of(asked_, [&](const std::string& key) { return spells(item.key(), key, spelling_); })) {
       throw BadInput(what_ + " has an unknown key " + in_quotes(item.key()) + "; it takes " + joined(asked_));
     }
   }
 }
 
 void Fields::refuse(const std::string& key, const std::string& expected) const {
-  throw BadInput('"' + key + "\" in " + what_ + " must be " + expected + ", not " + excerpt(object_[key]));
+  throw BadInput('"' + key + "\" in " + what_ + " must be " + expected + ", not " + excerpt(*find(key)));
 }
 
 }  // namespace tpe::audit

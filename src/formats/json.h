@@ -8,8 +8,6 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
-#include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -56,21 +54,18 @@ class JsonLines {
   std::size_t line_number_ = 0;
 };
 
-using Names = std::span<const std::string_view>;
+// A program must spell a name exactly. A person may type "Caller-Runs" or "callerRuns" for "caller_runs".
+enum class Spelling { exact, as_typed };
 
-std::size_t index_of(std::string_view name, Names names, std::string_view what);
+bool spells(std::string_view text, std::string_view name, Spelling spelling);
+std::size_t index_of(std::string_view text, Names names, std::string_view what, Spelling spelling = Spelling::exact);
 
-template <class Enum>
-std::string name_in(Names names, Enum value) {
-  return std::string(names[static_cast<std::size_t>(value)]);
-}
-
-// The members of a JSON object. A member without a fallback is required.
+// The members of a JSON object. A member without a fallback is required. `spelling` is that of the keys and choices.
 class Fields {
  public:
-  Fields(const Json& object, std::string what);
+  Fields(const Json& object, std::string what, Spelling spelling = Spelling::exact);
 
-  [[nodiscard]] bool has(const std::string& key) const { return object_.contains(key); }
+  [[nodiscard]] bool has(const std::string& key) const { return find(key) != nullptr; }
   bool offers(const std::string& key) { return asked_.insert(key), has(key); }  // an optional key that we know
   const Json& value(const std::string& key);
   const Json& list(const std::string& key);
@@ -82,7 +77,7 @@ class Fields {
   template <class Enum>
   Enum choice(const std::string& key, Names names, std::optional<Enum> fallback = {}) {
     if (is_defaulted(key, fallback)) return *fallback;
-    return static_cast<Enum>(index_of(text(key), names, '"' + key + '"'));
+    return static_cast<Enum>(index_of(text(key), names, '"' + key + '"', spelling_));
   }
 
   void require_version(int supported);
@@ -97,10 +92,12 @@ class Fields {
     return fallback && !has(key);
   }
 
+  [[nodiscard]] const Json* find(const std::string& key) const;
   [[noreturn]] void refuse(const std::string& key, const std::string& expected) const;
 
   const Json& object_;
   std::string what_;
+  Spelling spelling_;
   std::set<std::string> asked_;
 };
 

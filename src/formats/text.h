@@ -1,12 +1,29 @@
-// Laying out UTF-8 text for a report.
+// Words and numbers as text, and laying out UTF-8 for a report.
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cstddef>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace tpe::audit {
+
+// The words that files and reports use for an enum, in its order.
+using Names = std::span<const std::string_view>;
+
+template <class... Text>
+constexpr auto names(Text... text) {
+  return std::array{std::string_view(text)...};
+}
+
+template <class Enum>
+std::string name_in(Names names, Enum value) {
+  return std::string(names[static_cast<std::size_t>(value)]);
+}
 
 inline bool starts_a_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }
 
@@ -32,6 +49,14 @@ std::string joined(const Range& words, std::string_view separator = ", ") {
 // "1 task" or "2 tasks".
 inline std::string counted(std::size_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+// None unless the whole text is one number that fits.
+template <class Number>
+std::optional<Number> number_in(std::string_view text, int base = 10) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace tpe::audit

@@ -1,23 +1,93 @@
-#include "src/porting/check_trace.h"
-
+#include <algorithm>
+#include <deque>
 #include <fstream>
 #include <iostream>
 #include <map>
-#include <utility>
+#include <unordered_map>
 
-#include "model/step.h"
 #include "src/formats/json.h"
+#include "src/judge/render.h"
 #include "src/porting/concerned.h"
+#include "src/porting/kit.h"
 #include "src/porting/trace.h"
-#include "src/porting/trace_lanes.h"
 
 namespace tpe::audit {
 namespace {
 
 using enum model::Kind;
 
+constexpr std::size_t latest_events_shown = 24;
+
 // The model's work for each event grows with these, so a bound on them keeps a check linear in the events.
 constexpr std::size_t most_workers_and_calls = 4096;
+
+// A trace does not say who made the other events.
+std::string lane_of(const model::Event& event) {
+  if (event.has(model::member::thread)) return "thread " + std::to_string(event.thread);
+  return event.has(model::member::acts) ? "w" + std::to_string(event.worker) : "pool";
+}
+
+std::size_t place_in(std::vector<std::string>& names, const std::string& name) {
+  if (std::ranges::count(names, name) == 0) names.push_back(name);
+  return static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+}
+
+std::string text_in_trace(const model::Event& event) {
+  const std::string task = event.task == model::no_task ? "" : "task " + std::to_string(event.task);
+  if (!event.has(model::member::operation)) return audit::text_of(event, task);
+  return (event.kind == call ? "> " : "< ") + std::string(name_of(event.operation)) + (task.empty() ? "" : " " + task);
+}
+
+// Keeps as much of a long trace as it takes to show what led to a failure: the latest events, and the latest event of
+// each task and worker that is still in the pool.
+class TraceLanes {
+ public:
+  void add(std::size_t line_number, const model::Event& event) {
+    latest_.push_back({line_number, event});
+    if (latest_.size() <= latest_events_shown) return;
+    set_aside(latest_.front());
+    latest_.pop_front();
+  }
+
+  // Each row begins with its line's number.
+  [[nodiscard]] std::string leading_to(const Concerned& concerned) const {
+    std::map<std::size_t, model::Event> shown;
+    const auto show_earlier = [&shown](const auto& earlier, const std::vector<model::Id>& ids) {
+      for (const model::Id id : ids) {
+        if (const auto found = earlier.find(id); found != earlier.end()) {
+          shown.emplace(found->second.line_number, found->second.event);
+        }
+      }
+    };
+    show_earlier(earlier_of_task_, concerned.tasks);
+    show_earlier(earlier_of_worker_, concerned.workers);
+    for (const Entry& entry : latest_) shown.emplace(entry.line_number, entry.event);
+
+    engine::Lanes lanes{.margin_name = "line"};
+    for (const auto& [line_number, event] : shown) {
+      lanes.rows.push_back({place_in(lanes.names, lane_of(event)), text_in_trace(event), std::to_string(line_number)});
+    }
+    return lanes.text(engine::Lanes::Style::ruled);
+  }
+
+ private:
+  struct Entry {
+    std::size_t line_number = 0;
+    model::Event event;
+  };
+
+  void set_aside(const Entry& entry) {
+    const model::Event& event = entry.event;
+    if (event.task != model::no_task) earlier_of_task_[event.task] = entry;
+    if (event.shape().fate > model::Fate::queued) earlier_of_task_.erase(event.task);
+    if (event.has(model::member::worker)) earlier_of_worker_[event.worker] = entry;
+    if (event.has(model::member::ends)) earlier_of_worker_.erase(event.worker);
+  }
+
+  std::deque<Entry> latest_;
+  std::unordered_map<model::Id, Entry> earlier_of_task_;
+  std::unordered_map<model::Id, Entry> earlier_of_worker_;
+};
 
 struct Finding {
   ExitCode result = ExitCode::passed;
@@ -32,48 +102,50 @@ class TraceCheck {
   Finding run() try {
     const std::optional<Json> header = lines_.next();
     if (!header) throw BadInput("the trace is empty");
-    state_.config = read_trace_header(*header);
+    Judge judge(read_trace_header(*header));
     while (const std::optional<Json> json = lines_.next()) {
       Fields line(*json, "an event");
-      if (line.text("event") == "end") return end();
-      const auto event = line.text("event") == "rest" ? std::nullopt : std::optional(read_event(line));
-      const model::Verdict verdict = event ? step(*event) : rest(line.flag("final", false));
-      if (verdict.violation) return violated(*json, event, *verdict.violation);
+      if (line.text("event") == "end") return end(judge.state());
+      if (line.text("event") == "rest") {
+        take_in_rest(judge, line.flag("final", false));
+      } else {
+        take_in(judge, read_event(line));
+      }
+      if (judge.violation()) return violated(*json, judge);
       ++events_;
     }
-    throw BadInput("the trace is cut off: its last line must be " + trace_end());
+    throw BadInput("the trace is cut off: its last line must be " + std::string(trace_end));
   } catch (const BadInput& error) {
     throw lines_.located(error);
   }
 
  private:
-  model::Verdict step(const model::Event& event) {
+  void take_in(Judge& judge, const model::Event& event) {
     lanes_.add(lines_.line_number(), event);
-    has_done_anything_ |= is_one_of(event.kind, reserve, enqueue, reject, advance);
+    has_done_anything_ |=
+        event.kind == reserve || event.kind == enqueue || event.kind == reject || event.kind == advance;
     if (event.kind == start) ++tasks_started_;
-    if (!is_one_of(event.kind, call, return_) && !first_unjudged_line_) first_unjudged_line_ = lines_.line_number();
+    if (!event.has(model::member::operation) && !first_unjudged_line_) first_unjudged_line_ = lines_.line_number();
     if (event.kind == call) ++calls_opened_since_rest_[event.thread];
     if (const auto open = calls_opened_since_rest_.find(event.thread);
         event.kind == return_ && open != calls_opened_since_rest_.end()) {
       if (--open->second == 0) calls_opened_since_rest_.erase(open);
     }
 
-    model::Step next = model::step(std::move(state_), event);
-    state_ = std::move(next.state);
-    if (state_.workers.size() + state_.calls.size() > most_workers_and_calls) {
+    judge.take_in(event);
+    if (judge.state().workers.size() + judge.state().calls.size() > most_workers_and_calls) {
       throw BadInput("past the limit of " + std::to_string(most_workers_and_calls) + " workers and open calls at once");
     }
-    return next.verdict;
   }
 
-  model::Verdict rest(bool is_final) {
+  void take_in_rest(Judge& judge, bool is_final) {
     first_unjudged_line_.reset();
     calls_opened_since_rest_.clear();
-    return model::obligations(state_, is_final ? model::Rest::final : model::Rest::time_outs_pending);
+    judge.take_in_rest(is_final ? model::Rest::final : model::Rest::time_outs_pending);
   }
 
   // Guards cannot see an omission, such as a stranded task. Only a rest can.
-  Finding end() {
+  Finding end(const model::State& state) {
     if (lines_.next()) throw BadInput("there is more after the end event");
     const auto unfinished = [](const std::string& why) {
       return Finding{ExitCode::unfinished, "UNFINISHED: " + why + "\n"};
@@ -87,25 +159,21 @@ class TraceCheck {
     if (!calls_opened_since_rest_.empty()) {
       return unfinished("a call that began after the last rest has not returned, and may be hung." + advice);
     }
-    const bool has_terminated = state_.run_state == model::RunState::terminated;
+    const bool has_terminated = state.run_state == model::RunState::terminated;
     return {ExitCode::passed, "PASSED: the model accepts all " + std::to_string(events_) + " events, in which " +
                                   counted(tasks_started_, "task") + " started" +
                                   (has_terminated ? " and the pool terminated.\n" : ". The pool did not terminate.\n")};
   }
 
-  Finding violated(const Json& line, const std::optional<model::Event>& event,
-                   const model::Violation& violation) const {
-    const Concerned concerned =
-        concerned_in(violation.property, event, state_, [](model::Id task) { return std::to_string(task); });
+  Finding violated(const Json& line, const Judge& judge) const {
+    const Concerned concerned = concerned_in(judge, [](model::Id task) { return std::to_string(task); });
     return {ExitCode::violated,
             "line " + std::to_string(lines_.line_number()) + ": " + to_line(line) + "\nVIOLATED " +
-                std::string(model::name_of(violation.property)) + ": " + std::string(violation.rule) +
-                "\nIt concerns " + concerned.text + ".\n",
+                text_of(judge.violation().value()) + "\nIt concerns " + concerned.text + ".\n",
             "\n" + lanes_.leading_to(concerned)};
   }
 
   JsonLines lines_;
-  model::State state_{};
   TraceLanes lanes_;
   std::size_t events_ = 0;
   std::size_t tasks_started_ = 0;

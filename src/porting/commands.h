@@ -9,33 +9,34 @@ namespace tpe::audit {
 
 // A command that `pool` allows. Only inside a generator.
 inline model::Command pick_command(const model::Settled& pool) {
-  using Verb = model::Command::Verb;
-  static const rc::Gen<Verb> verbs = rc::gen::weightedElement<Verb>({{40, Verb::execute},
-                                                                     {18, Verb::finish},
-                                                                     {6, Verb::throw_},
-                                                                     {6, Verb::expire},
-                                                                     {8, Verb::resize},
-                                                                     {3, Verb::set_core},
-                                                                     {3, Verb::core_timeout},
-                                                                     {5, Verb::remove},
-                                                                     {4, Verb::prestart},
-                                                                     {3, Verb::shutdown},
-                                                                     {2, Verb::shutdown_now}});
+  using Choice = model::Command::Verb;
+  static const rc::Gen<Choice> verbs = rc::gen::weightedElement<Choice>({{40, Choice::execute},
+                                                                         {18, Choice::finish},
+                                                                         {6, Choice::throw_},
+                                                                         {6, Choice::expire},
+                                                                         {8, Choice::resize},
+                                                                         {3, Choice::set_core},
+                                                                         {3, Choice::core_timeout},
+                                                                         {5, Choice::remove},
+                                                                         {4, Choice::prestart},
+                                                                         {3, Choice::shutdown},
+                                                                         {2, Choice::shutdown_now}});
   const std::set<model::Id>& running = pool.figures.running;
   // Every execute adds to one of these, so this number is new unless a task has left the queue unrun.
   model::Id fresh = static_cast<model::Id>(pool.figures.tasks + pool.figures.rejected) + 1;
-  while (!is_allowed(pool, {Verb::execute, fresh})) ++fresh;
+  while (!is_allowed(pool, {Choice::execute, fresh})) ++fresh;
 
   model::Command command{*verbs, fresh};
-  if (command.verb == Verb::finish || command.verb == Verb::throw_) {
-    if (running.empty()) return {Verb::execute, fresh};
+  if (command.verb == Choice::finish || command.verb == Choice::throw_) {
+    if (running.empty()) return {Choice::execute, fresh};
     command.task = *std::next(running.begin(), pick(1, static_cast<int>(running.size())) - 1);
   }
-  if (command.verb == Verb::remove)
+  if (command.verb == Choice::remove)
     command.task = static_cast<model::Id>(std::max(1, static_cast<int>(fresh) - pick(0, 3)));
-  if (command.verb == Verb::execute && pool.state.config.order == model::Order::priority) command.priority = pick(0, 2);
-  if (command.verb == Verb::core_timeout) command.allow = one_in(2);
-  if (command.verb == Verb::resize || command.verb == Verb::set_core) {
+  if (command.verb == Choice::execute && pool.state.config.order == model::Order::priority)
+    command.priority = pick(0, 2);
+  if (command.verb == Choice::core_timeout) command.allow = one_in(2);
+  if (command.verb == Choice::resize || command.verb == Choice::set_core) {
     command.core = pick(0, 3);
     command.maximum = one_in(8) ? pick(0, 2) : std::max(command.core, 1) + pick(0, 2);
   }

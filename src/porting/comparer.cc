@@ -1,7 +1,6 @@
 #include "src/porting/comparer.h"
 
-#include <chrono>
-
+#include "src/engine/explore.h"
 #include "src/formats/config.h"
 #include "src/porting/adapter.h"
 #include "src/porting/protocol.h"
@@ -10,7 +9,6 @@ namespace tpe::audit {
 namespace {
 
 using Verb = model::Command::Verb;
-using Commands = std::vector<model::Command>;
 
 // A request counts only if it had something to do: an execute that is rejected shows nothing of running a task.
 void note_what_it_exercised(const Sequence& sequence, std::set<std::string>& exercised) {
@@ -34,93 +32,6 @@ void ignore_if_miscounted(const model::Figures& actual, std::set<std::string>& i
   if (actual.tasks != std::int64_t{actual.completed} + actual.queued + std::ssize(actual.running))
     ignored.insert("tasks");
 }
-
-class Shrinker {
- public:
-  Shrinker(Comparer& comparer, Difference difference)
-      : comparer_(comparer), name_(difference.name()), best_(std::move(difference)) {}
-
-  Shrunk run() && {
-    std::string why_stopped;
-    try {
-      while (drop_a_stretch() || drop_one_or_two()) {
-      }
-    } catch (const AdapterFailure& failure) {
-      why_stopped = failure.what();
-    } catch (const OutOfBudget&) {
-      why_stopped = "it reached its limit of " + std::to_string(most_requests) + " requests or " +
-                    std::to_string(most_time.count()) + " s";
-    }
-    return {std::move(best_), why_stopped};
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  struct OutOfBudget {};
-  static constexpr std::size_t most_requests = 10'000;
-  static constexpr std::chrono::seconds most_time{10};
-
-  bool drop_a_stretch() {
-    const Commands commands = best_.sequence.commands();
-    for (auto size = std::ssize(commands) / 2; size > 2; size /= 2) {
-      for (auto first = commands.begin(); commands.end() - first >= size; first += size) {
-        Commands fewer(commands.begin(), first);
-        fewer.insert(fewer.end(), first + size, commands.end());
-        if (adopt(best_.sequence.initial, fewer)) return true;
-      }
-    }
-    return false;
-  }
-
-  bool drop_one_or_two() {
-    const Commands commands = best_.sequence.commands();
-    const std::vector<model::Settled> pools = same_and_smaller_pools();
-    for (std::size_t gap = 0; gap < commands.size(); ++gap) {
-      for (std::size_t first = 0; first + gap < commands.size(); ++first) {
-        Commands fewer;
-        for (std::size_t i = 0; i < commands.size(); ++i) {
-          if (i != first && i != first + gap) fewer.push_back(commands[i]);
-        }
-        for (const model::Settled& pool : std::span(pools).first(gap == 0 ? pools.size() : 1)) {
-          if (adopt(pool, fewer)) return true;
-        }
-      }
-    }
-    return false;
-  }
-
-  // The same pool, those a step smaller, and one that starts at the final sizes.
-  [[nodiscard]] std::vector<model::Settled> same_and_smaller_pools() const {
-    const model::Settled& initial = best_.sequence.initial;
-    const auto& [sizes, order, capacity, threads_first] = initial.state.config;
-    const int less_core = std::max(sizes.core - 1, 0);
-    std::vector<model::Settled> pools{initial};
-    for (const model::Sizes& other : {model::Sizes{less_core, sizes.maximum, sizes.core_times_out},
-                                      model::Sizes{less_core, std::max(sizes.maximum - 1, 1), sizes.core_times_out},
-                                      best_.sequence.latest.state.config.sizes}) {
-      if (other != sizes) pools.emplace_back(initial).state.config.sizes = other;
-    }
-    if (capacity > 1 && capacity != model::unlimited) pools.emplace_back(initial).state.config.capacity = capacity - 1;
-    return pools;
-  }
-
-  bool adopt(const model::Settled& pool, const Commands& commands) {
-    requests_ += commands.size() + 1;
-    if (requests_ > most_requests || Clock::now() > deadline_) throw OutOfBudget();
-    for (Difference& found : comparer_.compare(pool, commands).differences) {
-      if (found.name() != name_ && comparer_.goes_past(found.name())) continue;
-      best_ = std::move(found);
-      return true;
-    }
-    return false;
-  }
-
-  Comparer& comparer_;
-  const std::string name_;
-  Difference best_;
-  std::size_t requests_ = 0;
-  const Clock::time_point deadline_ = Clock::now() + most_time;
-};
 
 }  // namespace
 
@@ -178,6 +89,33 @@ model::Figures Comparer::ask(const Json& request, const model::Figures& expected
   throw AdapterFailure(std::string("its reply is unusable: ") + error.what());
 }
 
-Shrunk shrink(Comparer& comparer, Difference difference) { return Shrinker(comparer, std::move(difference)).run(); }
+Shrunk shrink(Comparer& comparer, Difference difference) {
+  constexpr std::size_t most_requests = 10'000;
+  constexpr int most_seconds = 10;
+  struct Spent {};
+  const std::string name = difference.name();
+  engine::Meter meter({most_seconds});
+  std::size_t requests = 0;
+  const auto adopt = [&](const Cut& cut) {
+    const std::vector<model::Command> commands = cut.commands_of(difference.sequence);
+    requests += commands.size() + 1;
+    if (requests > most_requests || !meter.count_run()) throw Spent();
+    for (Difference& found : comparer.compare(cut.pool_of(difference.sequence), commands).differences) {
+      if (found.name() != name && comparer.goes_past(found.name())) continue;
+      difference = std::move(found);
+      return true;
+    }
+    return false;
+  };
+  try {
+    engine::shrink([&] { return cuts_of(difference.sequence, most_requests); }, adopt);
+    return {difference, ""};
+  } catch (const AdapterFailure& failure) {
+    return {difference, failure.what()};
+  } catch (const Spent&) {
+    return {difference, "it reached its limit of " + std::to_string(most_requests) + " requests or " +
+                            std::to_string(most_seconds) + " s"};
+  }
+}
 
 }  // namespace tpe::audit

@@ -12,17 +12,8 @@ using model::Worker;
 
 constexpr std::size_t most_named = 5;
 
-const char* text_of(Phase phase) {
-  switch (phase) {
-    case Phase::reserved: return "reserved, but not registered";
-    case Phase::idle: return "idle";
-    case Phase::holding: return "about to start";
-    case Phase::running: return "running";
-    case Phase::failed: return "counted after its task threw";
-    case Phase::retired: return "retired, but still registered";
-  }
-  return "";
-}
+constexpr auto phase_names = names("reserved, but not registered", "idle", "about to start", "running",
+                                   "counted after its task threw", "retired, but still registered");
 
 class Finder {
  public:
@@ -31,12 +22,8 @@ class Finder {
 
   // The state has taken the refused event in, so it no longer says where these were.
   void add_those_of(const model::Event& event) {
-    using enum model::Kind;
     if (event.task != model::no_task) add_task(event.task, "");
-    for (const model::Kind kind : {reserve, register_, roll_back, hand_off, dequeue, start, interrupt, finish, time_out,
-                                   retire, deregister, give_back}) {
-      if (event.kind == kind) add_worker(event.worker, "");
-    }
+    if (event.has(model::member::worker)) add_worker(event.worker, "");
   }
 
   void add_those_that_break(Property property) {
@@ -89,7 +76,7 @@ class Finder {
       if (!matches(worker)) continue;
       if (found_.workers.size() == most_named) return parts_.push_back("other workers");
       const std::string task = worker.task == model::no_task ? "" : ", with task " + name_of_task_(worker.task);
-      add_worker(id, " (" + (text_of(worker.phase) + task) + ")");
+      add_worker(id, " (" + name_in(phase_names, worker.phase) + task + ")");
     }
   }
 
@@ -109,11 +96,10 @@ class Finder {
 
 }  // namespace
 
-Concerned concerned_in(Property property, const std::optional<model::Event>& refused, const model::State& state,
-                       const std::function<std::string(Id)>& name_of_task) {
-  Finder finder(state, name_of_task);
-  if (refused) finder.add_those_of(*refused);
-  if (!finder.has_found_any()) finder.add_those_that_break(property);
+Concerned concerned_in(const Judge& judge, const std::function<std::string(Id)>& name_of_task) {
+  Finder finder(judge.state(), name_of_task);
+  if (judge.refused_event()) finder.add_those_of(*judge.refused_event());
+  if (!finder.has_found_any()) finder.add_those_that_break(judge.violation().value().property);
   return std::move(finder).result();
 }
 

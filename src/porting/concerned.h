@@ -2,12 +2,10 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "model/property.h"
-#include "model/state.h"
+#include "src/judge/judge.h"
 
 namespace tpe::audit {
 
@@ -17,8 +15,7 @@ struct Concerned {
   std::string text;  // "task 9 (queued), w0 (idle)", or "the pool as a whole"
 };
 
-// `refused` is the event that broke the rule, or none for an obligation at rest. At most a few of each kind are named.
-Concerned concerned_in(model::Property property, const std::optional<model::Event>& refused, const model::State& state,
-                       const std::function<std::string(model::Id)>& name_of_task);
+// For a judge that has found a violation. At most a few of each kind are named.
+Concerned concerned_in(const Judge& judge, const std::function<std::string(model::Id)>& name_of_task);
 
 }  // namespace tpe::audit

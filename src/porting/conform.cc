@@ -1,5 +1,3 @@
-#include "src/porting/conform.h"
-
 #include <fstream>
 #include <map>
 #include <sstream>
@@ -7,6 +5,7 @@
 #include "src/porting/adapter.h"
 #include "src/porting/commands.h"
 #include "src/porting/comparer.h"
+#include "src/porting/kit.h"
 #include "src/porting/protocol.h"
 #include "src/porting/vectors.h"
 

@@ -55,11 +55,7 @@ std::optional<model::State> with_queue_of(const Difference& difference, const mo
   if (difference.sequence.steps.empty()) return std::nullopt;
   const model::Command& command = difference.sequence.steps.back().command;
   if (command.verb != Verb::execute) return std::nullopt;
-  const std::int64_t age = ++state.enqueued;
-  const model::Rank rank{-std::int64_t{state.config.order == model::Order::priority ? command.priority : 0},
-                         state.config.order == model::Order::lifo ? -age : age};
-  state.queue[rank] = command.task;
-  state.rank_of[command.task] = rank;
+  state.enqueue(command.task, command.priority);
   return fits() ? std::optional(state) : std::nullopt;
 }
 

@@ -71,7 +71,7 @@ model::Command read_command(Fields& request) {
 }
 
 Json to_json(const Figures& figures) {
-  Json json{{"answer", name_in(answer_names, figures.answer)}, {"state", name_in(state_names, figures.state)}};
+  Json json{{"answer", name_in(answer_names, figures.answer)}, {"state", name_in(model::state_names, figures.state)}};
   for (const auto& [key, member] : counters) json[key] = figures.*member;
   json["running"] = figures.running;
   json["interrupted"] = figures.interrupted;
@@ -82,7 +82,7 @@ Json to_json(const Figures& figures) {
 Figures read_figures(const Json& reply) {
   Fields fields(reply, "the reply");
   Figures figures{fields.choice<model::Answer>("answer", answer_names),
-                  fields.choice<model::RunState>("state", state_names)};
+                  fields.choice<model::RunState>("state", model::state_names)};
   for (const auto& [key, member] : counters) figures.*member = fields.integer(key, Limits::min(), Limits::max());
   figures.running = read_tasks<std::set<model::Id>>(fields, "running");
   figures.interrupted = read_tasks<std::set<model::Id>>(fields, "interrupted");

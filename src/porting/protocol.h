@@ -1,11 +1,11 @@
-// The settled mode's commands and figures as JSON. docs/conformance.md describes the protocol.
+// The settled mode's commands and figures as JSON. docs/port/conformance.md describes the protocol.
 #pragma once
 
 #include <string>
 
 #include "model/settled.h"
 #include "src/formats/json_fwd.h"
-#include "src/formats/names.h"
+#include "src/formats/text.h"
 
 namespace tpe::audit {
 

@@ -32,6 +32,20 @@ struct Sequence {
   [[nodiscard]] std::set<std::string> needs() const;
 };
 
+// A way to make a sequence simpler: a pool that may be smaller, and which commands to leave out.
+struct Cut {
+  model::Config config;
+  std::size_t first = 0;
+  std::size_t count = 1;
+  std::size_t also = first;
+
+  [[nodiscard]] model::Settled pool_of(const Sequence& sequence) const { return {{config}, sequence.initial.policy}; }
+  [[nodiscard]] std::vector<model::Command> commands_of(const Sequence& sequence) const;
+};
+
+// Long stretches first, then single commands, and then pairs. It stops adding pairs at `most`.
+std::vector<Cut> cuts_of(const Sequence& sequence, std::size_t most);
+
 // All that a sequence can need, and so all that an adapter can say it lacks.
 std::vector<std::string_view> capabilities();
 

@@ -4,7 +4,6 @@
 
 #include "src/formats/config.h"
 #include "src/formats/json.h"
-#include "src/formats/names.h"
 
 namespace tpe::audit {
 namespace {
@@ -15,37 +14,30 @@ using model::Operation;
 
 constexpr int format_version = 1;
 
-// The one list of which event has which members, for both reading and writing.
+// For both reading and writing.
 template <class Codec>
 void transcribe(Event& e, Codec& codec) {
-  using enum Kind;
-  if (is_one_of(e.kind, call, return_, reject, reserve, roll_back, enqueue, hand_off, withdraw, admit)) {
-    codec.id("thread", e.thread);
-  }
-  if (is_one_of(e.kind, call, return_)) codec.choice("op", e.operation, operation_names);
-  if (is_one_of(e.kind, reserve, register_, roll_back, hand_off, dequeue, start, interrupt, finish, time_out, retire,
-                deregister, give_back, expire)) {
-    codec.id("worker", e.worker);
-  }
-  const bool begins_execute = e.kind == call && e.operation == Operation::execute;
-  if (begins_execute ||
-      is_one_of(e.kind, reject, enqueue, hand_off, dequeue, withdraw, drain, drop, start, admit, discharge)) {
-    codec.id("task", e.task);
-  }
-  if (e.kind == reserve) codec.optional_id("task", e.task);
+  using namespace model::member;
+  if (e.has(thread)) codec.id("thread", e.thread);
+  if (e.has(operation)) codec.choice("op", e.operation, model::operation_names);
+  if (e.has(worker)) codec.id("worker", e.worker);
+  const bool begins_execute = e.kind == Kind::call && e.operation == Operation::execute;
+  const bool is_a_wait = e.operation == Operation::await_idle || e.operation == Operation::await_termination;
+  if (e.has(task) || begins_execute) codec.id("task", e.task);
+  if (e.has(first_task)) codec.optional_id("task", e.task);
   if (begins_execute) codec.optional_integer("priority", e.priority);
-  if (e.kind == return_ && (e.operation == Operation::await_idle || e.operation == Operation::await_termination)) {
-    codec.flag("result", e.flag);
+  if (e.kind == Kind::return_ && is_a_wait) codec.flag("result", e.result);
+  if (e.kind == Kind::call) codec.optional_flag("own_task", e.is_from_own_task);
+  if (e.has(capacity)) codec.integer("capacity", e.capacity);
+  if (e.has(reason)) codec.choice("reason", e.reason, model::reason_names);
+  if (e.has(had_no_thread)) codec.flag("failed", e.had_no_thread);
+  if (e.has(is_interrupted)) codec.flag("interrupted", e.is_interrupted);
+  if (e.has(threw)) codec.flag("threw", e.threw);
+  if (e.has(state)) {
+    codec.optional_flag("drain", e.drains);
+    codec.choice("state", e.state, model::state_names);
   }
-  if (e.kind == call) codec.optional_flag("own_task", e.flag);
-  if (e.kind == advance) codec.optional_flag("drain", e.flag);
-  if (e.kind == set_capacity) codec.integer("capacity", e.capacity);
-  if (e.kind == reject) codec.choice("reason", e.reason, reason_names);
-  if (e.kind == roll_back) codec.flag("failed", e.flag);
-  if (e.kind == start) codec.flag("interrupted", e.flag);
-  if (e.kind == finish) codec.flag("threw", e.flag);
-  if (e.kind == advance) codec.choice("state", e.state, state_names);
-  if (e.kind == reconfigure) {
+  if (e.has(sizes)) {
     codec.integer("core", e.sizes.core);
     codec.integer("maximum", e.sizes.maximum);
     codec.flag("core_timeout", e.sizes.core_times_out);
@@ -98,7 +90,7 @@ model::Config read_trace_header(const Json& json) {
 }
 
 Event read_event(Fields& line) {
-  Event event{line.choice<Kind>("event", kind_names)};
+  Event event{line.choice<Kind>("event", model::kind_names)};
   Reader reader{line};
   transcribe(event, reader);
   if (event.kind == Kind::call && event.operation == Operation::execute && event.task == model::no_task) {
@@ -107,18 +99,17 @@ Event read_event(Fields& line) {
   return event;
 }
 
-std::string trace_header(const model::Config& config) {
-  return to_line({{"version", format_version}, {"pool", to_json(config)}});
+void print_trace(std::ostream& out, const model::Config& config, const History& history, bool has_come_to_rest) {
+  out << to_line({{"version", format_version}, {"pool", to_json(config)}}) << '\n';
+  for (const History::Line& line : history.lines) {
+    if (!line.event) continue;
+    Event event = *line.event;
+    Writer writer{{{"event", name_in(model::kind_names, event.kind)}}};
+    transcribe(event, writer);
+    out << to_line(writer.json) << '\n';
+  }
+  if (has_come_to_rest) out << R"({"event":"rest","final":true})" << '\n';
+  out << trace_end << '\n';
 }
-
-std::string trace_line(const Event& event) {
-  Writer writer{{{"event", name_in(kind_names, event.kind)}}};
-  Event copy = event;
-  transcribe(copy, writer);
-  return to_line(writer.json);
-}
-
-std::string trace_rest() { return R"({"event":"rest","final":true})"; }
-std::string trace_end() { return R"({"event":"end"})"; }
 
 }  // namespace tpe::audit

@@ -14,13 +14,13 @@ using model::Policy;
 using model::unlimited;
 using Verb = Command::Verb;
 
-constexpr int format_version = 1;
+constexpr int vectors_version = 1;
 
 struct Story {
   const char* name;
   model::Config config;
-  Policy policy;
   std::vector<Command> commands;
+  Policy policy = Policy::abort;
 };
 
 // Only the commands are chosen here. What they lead to comes from the model.
@@ -44,58 +44,42 @@ std::vector<Story> stories() {
   return {
       {"core, then the queue, then growth, then rejection",
        {{1, 2}, Order::fifo, 1},
-       Policy::abort,
        {execute(1), execute(2), execute(3), execute(4), finish(1)}},
-      {"below core, a task gets a new worker even if one is idle",
-       {{2, 2}},
-       Policy::abort,
-       {prestart, execute(1), prestart}},
-      {"with core 0, a queued task gets one worker", {{0, 2}}, Policy::abort, {execute(1), execute(2)}},
+      {"below core, a task gets a new worker even if one is idle", {{2, 2}}, {prestart, execute(1), prestart}},
+      {"with core 0, a queued task gets one worker", {{0, 2}}, {execute(1), execute(2)}},
       {"a synchronous queue takes a task only for a waiting worker",
        {{0, 2}, Order::fifo, 0},
-       Policy::abort,
        {execute(1), finish(1), execute(2), execute(3), execute(4)}},
       {"priority first, then age",
        {{1, 1}, Order::priority, unlimited},
-       Policy::abort,
        {execute(1), execute(2), execute(3, 1), execute(4, 1), finish(1), finish(3)}},
-      {"newest first",
-       {{1, 1}, Order::lifo, unlimited},
-       Policy::abort,
-       {execute(1), execute(2), execute(3), finish(1)}},
-      {"keep-alive spares the core",
-       {{1, 2}, Order::fifo, 0},
-       Policy::abort,
-       {execute(1), execute(2), finish(1), finish(2), expire}},
-      {"core time-out spares nobody", one_worker, Policy::abort, {prestart, core_timeout, expire}},
+      {"newest first", {{1, 1}, Order::lifo, unlimited}, {execute(1), execute(2), execute(3), finish(1)}},
+      {"keep-alive spares the core", {{1, 2}, Order::fifo, 0}, {execute(1), execute(2), finish(1), finish(2), expire}},
+      {"core time-out spares nobody", one_worker, {prestart, core_timeout, expire}},
       {"a worker whose task throws is replaced while there is work",
        one_worker,
-       Policy::abort,
        {execute(1), execute(2), execute(3), fail(1), shutdown, fail(2), fail(3)}},
       {"resizing",
        one_worker,
-       Policy::abort,
        {execute(1), execute(2), execute(3), resize(2, 2), resize(1, 1), finish(1), resize(2, 1), resize(0, 0),
         set_core(0)}},
-      {"remove", one_worker, Policy::abort, {execute(1), execute(2), remove(1), remove(2)}},
+      {"remove", one_worker, {execute(1), execute(2), remove(1), remove(2)}},
       {"shutdown runs what is queued",
        one_worker,
-       Policy::abort,
        {execute(1), execute(2), shutdown, execute(3), finish(1), finish(2), shutdown}},
       {"shutdown_now interrupts and drains",
        one_worker,
-       Policy::abort,
        {execute(1), execute(2), execute(3), shutdown, shutdown_now, finish(1)}},
-      {"shutdown_now with nothing to do", one_worker, Policy::abort, {prestart, shutdown_now, shutdown}},
-      {"caller-runs", one_slot, Policy::caller_runs, {execute(1), execute(2), execute(3), shutdown, execute(4)}},
-      {"discard", one_slot, Policy::discard, {execute(1), execute(2), execute(3), finish(1)}},
-      {"discard-oldest", one_slot, Policy::discard_oldest, {execute(1), execute(2), execute(3), finish(1)}},
+      {"shutdown_now with nothing to do", one_worker, {prestart, shutdown_now, shutdown}},
+      {"caller-runs", one_slot, {execute(1), execute(2), execute(3), shutdown, execute(4)}, Policy::caller_runs},
+      {"discard", one_slot, {execute(1), execute(2), execute(3), finish(1)}, Policy::discard},
+      {"discard-oldest", one_slot, {execute(1), execute(2), execute(3), finish(1)}, Policy::discard_oldest},
       {"discard-oldest with nothing to discard",
        {{1, 1}, Order::fifo, 0},
-       Policy::discard_oldest,
-       {execute(1), execute(2)}},
-      {"a maximum of 2^29", {{0, 1 << 29}, Order::fifo, 0}, Policy::abort, {execute(1)}},
-      {"core cannot pass the maximum", one_worker, Policy::abort, {set_core(2)}},
+       {execute(1), execute(2)},
+       Policy::discard_oldest},
+      {"a maximum of 2^29", {{0, 1 << 29}, Order::fifo, 0}, {execute(1)}},
+      {"core cannot pass the maximum", one_worker, {set_core(2)}},
   };
 }
 
@@ -138,7 +122,7 @@ void read_line(const Json& json, std::vector<Sequence>& sequences) {
 }  // namespace
 
 std::string generate_vectors() {
-  std::string text = to_line({{"version", format_version}}) + "\n";
+  std::string text = to_line({{"version", vectors_version}}) + "\n";
   std::set<std::string_view> missed = model::all_branches();
   for (const Story& story : stories()) {
     Sequence sequence{story.name, {{story.config}, story.policy}};
@@ -155,7 +139,7 @@ std::string generate_vectors() {
 std::vector<Sequence> read_vectors(std::istream& in) {
   JsonLines lines(in);
   try {
-    Fields(lines.next().value_or(Json::object()), "the first line").require_version(format_version);
+    Fields(lines.next().value_or(Json::object()), "the first line").require_version(vectors_version);
     std::vector<Sequence> sequences;
     while (const std::optional<Json> json = lines.next()) read_line(*json, sequences);
     return sequences;

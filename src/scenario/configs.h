@@ -1,13 +1,20 @@
+// Drawing from RapidCheck's seed. All of these work only inside a generator.
 #pragma once
+
+#include <rapidcheck.h>
 
 #include <algorithm>
 
 #include "model/state.h"
-#include "src/scenario/seeded.h"
 
 namespace tpe::audit {
 
-// Small, so that a few tasks reach every limit. Only inside a generator.
+// From `least` to `most`, whatever the size of the case, shrinking towards `least`.
+inline int pick(int least, int most) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1)); }
+
+inline bool one_in(int times) { return pick(1, times) == times; }
+
+// Small, so that a few tasks reach every limit.
 inline model::Sizes pick_sizes() {
   const int core = pick(0, 2);
   return {core, std::max(core, 1) + pick(0, 1)};

@@ -1,75 +1,65 @@
 #include "src/scenario/explore.h"
 
-#include "src/sim/search.h"
-
 namespace tpe::audit {
 namespace {
 
-class Explorer {
- public:
-  Explorer(const Scenario& scenario, const Watch& watch, const Budget& budget)
-      : scenario_(scenario), watch_(watch), budget_(budget) {}
+using engine::Ending;
 
-  // Returns whether that schedule was run and broke nothing.
-  bool run(sim::Strategy& strategy) {
-    if (result.seconds >= budget_.seconds || result.schedules >= budget_.schedules) return false;
-    RunResult run = run_scenario(scenario_, strategy, watch_);
-    ++result.schedules;
-    result.seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+Exploration explore(const Scenario& scenario, engine::Strategy& strategy, const Watch& watch, const Budget& budget) {
+  Exploration found;
+  engine::Meter meter(budget);
+  const Ending ending = engine::explore(strategy, meter, [&](engine::Strategy& /*strategy*/) {
+    RunResult run = run_scenario(scenario, strategy, watch);
     if (run.was_stopped()) {
-      result.counterexample = {scenario_, run.schedule, run.violation};
+      found.counterexample = {scenario, run.schedule, run.violation};
       return false;
     }
-    sim::Schedule& shortest = result.outcomes.try_emplace(std::move(run.outcome), run.schedule).first->second;
+    engine::Schedule& shortest = found.outcomes.try_emplace(std::move(run.outcome), run.schedule).first->second;
     if (run.schedule.size() < shortest.size()) shortest = std::move(run.schedule);
-    if (budget_.show_progress && result.seconds >= next_progress_) {
-      budget_.show_progress(result);
-      next_progress_ += progress_interval;
-    }
     return true;
-  }
+  });
+  found.schedules = meter.runs();
+  found.seconds = meter.seconds();
+  found.finished = ending == Ending::finished;
+  return found;
+}
 
-  Exploration result;
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr double progress_interval = 5;
-
-  const Scenario& scenario_;
-  const Watch& watch_;
-  const Budget& budget_;
-  const Clock::time_point start_ = Clock::now();
-  double next_progress_ = progress_interval;
-};
+// Replaces `counterexample` with one that has the fewest preemptions, and says whether there was any.
+bool find_simplest(const Scenario& scenario, int most_preemptions, const Watch& watch, const Budget& budget,
+                   Counterexample& counterexample) {
+  return Ending::stopped == engine::deepen(most_preemptions, [&](int bound) {
+           engine::Search strategy(bound);
+           std::optional<Counterexample> found = explore(scenario, strategy, watch, budget).counterexample;
+           if (!found) return Ending::finished;
+           counterexample = *std::move(found);
+           return Ending::stopped;
+         });
+}
 
 }  // namespace
 
+// Most searches find nothing, so this one starts at its bound.
 Exploration search(const Scenario& scenario, int preemptions, const Watch& watch, const Budget& budget) {
-  Explorer explorer(scenario, watch, budget);
-  sim::Search strategy(preemptions);
-  while (!explorer.result.finished && explorer.run(strategy)) explorer.result.finished = !strategy.next_schedule();
-  if (explorer.result.counterexample && preemptions > 0) {
-    Exploration simpler = search(scenario, preemptions - 1, {.claim = watch.claim}, budget);
-    if (simpler.counterexample) explorer.result.counterexample = std::move(simpler.counterexample);
-  }
-  return std::move(explorer.result);
-}
-
-sim::Pct pct_for(const Scenario& scenario, std::uint64_t seed) {
-  constexpr std::size_t decisions_per_call = 40;
-  return {seed, static_cast<int>(seed % 5) + 1, decisions_per_call * (all_ops(scenario).size() + 1)};
+  engine::Search strategy(preemptions);
+  Exploration found = explore(scenario, strategy, watch, budget);
+  if (found.counterexample)
+    find_simplest(scenario, preemptions - 1, {.claim = watch.claim}, budget, *found.counterexample);
+  return found;
 }
 
 Exploration sample(const Scenario& scenario, std::uint64_t seed, std::uint64_t runs, const Watch& watch,
                    const Budget& budget) {
-  Explorer explorer(scenario, watch, budget);
-  std::mt19937_64 seeds(seed);
-  for (std::uint64_t i = 0; i < runs; ++i) {
-    sim::Pct strategy = pct_for(scenario, seeds());
-    if (!explorer.run(strategy)) return std::move(explorer.result);
-  }
-  explorer.result.finished = true;
-  return std::move(explorer.result);
+  engine::Sample strategy(seed, runs, expected_decisions(scenario));
+  return explore(scenario, strategy, watch, budget);
+}
+
+Counterexample shrink_by_search(Counterexample counterexample) {
+  const auto adopt = [&](const Scenario& scenario) {
+    return find_simplest(scenario, 2, {}, {.runs = 3000}, counterexample);
+  };
+  adopt(Scenario(counterexample.scenario));
+  engine::shrink([&] { return smaller_than(counterexample.scenario); }, adopt);
+  return counterexample;
 }
 
 }  // namespace tpe::audit

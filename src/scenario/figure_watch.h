@@ -1,20 +1,17 @@
 #pragma once
 
 #include <algorithm>
-#include <memory>
 
-#include "src/check/checker.h"
+#include "src/scenario/checker.h"
 
 namespace tpe::audit {
 
 // Compares stats() with the model at every rest.
 class FigureWatch final : Listener {
  public:
-  // `pool` is null before the pool is built and after it is gone.
-  FigureWatch(Checker& checker, const std::unique_ptr<ThreadPoolExecutor>& pool) : checker_(checker), pool_(pool) {
-    checker.add(*this);
-  }
+  explicit FigureWatch(Checker& checker) : checker_(checker) { checker.add(*this); }
 
+  void watch(const ThreadPoolExecutor* pool) { pool_ = pool; }
   void on_policy_called() { ++policy_calls_; }
 
  private:
@@ -24,7 +21,7 @@ class FigureWatch final : Listener {
   }
 
   void on_rest() override {
-    if (!pool_) return;
+    if (pool_ == nullptr) return;
     const model::State& state = checker_.state();
     const Stats stats = pool_->stats();
     const int running = state.workers_in(model::Phase::running);
@@ -38,7 +35,7 @@ class FigureWatch final : Listener {
   }
 
   Checker& checker_;
-  const std::unique_ptr<ThreadPoolExecutor>& pool_;
+  const ThreadPoolExecutor* pool_ = nullptr;
   int largest_ = 0;
   std::uint64_t completed_ = 0;
   std::uint64_t policy_calls_ = 0;

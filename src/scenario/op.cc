@@ -1,24 +1,25 @@
 #include "src/scenario/op.h"
 
 #include <algorithm>
-#include <charconv>
 #include <deque>
 #include <sstream>
 #include <utility>
 
 #include "src/formats/json.h"
-#include "src/formats/names.h"
 
 namespace tpe::audit {
 namespace {
 
 using Verb = Op::Verb;
 using Body = TaskSpec::Body;
+using enum Spelling;
 
 constexpr auto verb_names = names("execute", "submit", "invoke_all", "invoke_any", "collect", "get", "cancel", "remove",
                                   "release", "purge", "resize", "core_timeout", "capacity", "prestart", "drain",
                                   "shutdown", "shutdown_now", "await_idle", "await_termination", "close");
 constexpr auto body_names = names("returns", "blocks", "throws", "calls", "holds", "lingers");
+constexpr auto may_follow_a_name =
+    names("priority", "blocks", "throws", "calls", "holds", "lingers", "and", "then", ")");
 constexpr auto switch_names = names("off", "on");
 
 bool may_be_timed(const Op& op) { return op.verb >= Verb::await_idle || op.is_batch(); }
@@ -49,19 +50,26 @@ class CallParser {
   }
 
   Op bare_call() {
-    Op op{static_cast<Verb>(index_of(word("a verb"), verb_names, "the verb"))};
-    if (may_be_timed(op)) op.flag = skip("timed");
+    Op op{static_cast<Verb>(index_of(word("a verb"), verb_names, "the verb", as_typed))};
+    if (may_be_timed(op) && !(op.is_batch() && is_at_a_task())) op.flag = skip("timed");
     if (op.creates_tasks()) op.tasks.push_back(task());
     while (op.is_batch() && skip("and")) op.tasks.push_back(task());
     if (op.has_target()) op.target = name();
     if (op.verb == Verb::cancel) op.flag = skip("interrupt");
-    if (op.verb == Verb::core_timeout) op.flag = index_of(word("on or off"), switch_names, "core_timeout") == 1;
+    if (op.verb == Verb::core_timeout)
+      op.flag = index_of(word("on or off"), switch_names, "core_timeout", as_typed) == 1;
     if (op.verb == Verb::capacity) op.capacity = number("the capacity");
     if (op.verb == Verb::resize) {
       op.core = number("the core size");
       op.maximum = number("the maximum size");
     }
     return op;
+  }
+
+  // A task may be named "Timed". Only what follows it tells that from the keyword.
+  [[nodiscard]] bool is_at_a_task() const {
+    if (words_.empty() || words_.front() == "timed") return false;
+    return words_.size() == 1 || std::ranges::count(may_follow_a_name, words_[1]) > 0;
   }
 
   TaskSpec task() {
@@ -87,12 +95,8 @@ class CallParser {
 
   int number(const std::string& what) {
     const std::string text = word(what);
-    int value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc() || end != text.data() + text.size()) {
-      throw BadInput(what + " must be a whole number, not " + in_quotes(text));
-    }
-    return value;
+    if (const std::optional<int> value = number_in<int>(text)) return *value;
+    throw BadInput(what + " must be a whole number, not " + in_quotes(text));
   }
 
   std::string word(const std::string& what) {
@@ -103,7 +107,7 @@ class CallParser {
   }
 
   bool skip(std::string_view keyword) {
-    if (words_.empty() || words_.front() != keyword) return false;
+    if (words_.empty() || !spells(words_.front(), keyword, as_typed)) return false;
     words_.pop_front();
     return true;
   }

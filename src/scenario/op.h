@@ -1,4 +1,4 @@
-// The calls that a scenario makes, and their text. docs/audit.md describes the language.
+// The calls that a scenario makes, and their text. docs/assurance/audit.md describes the language.
 #pragma once
 
 #include <string>

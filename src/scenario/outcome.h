@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/event.h"
-#include "src/formats/names.h"
+#include "src/formats/text.h"
 
 namespace tpe::audit {
 
@@ -35,6 +35,7 @@ struct Outcome {
   struct Waiter {
     std::string name;  // of a thread or a task
     std::string call;
+    std::size_t thread = 0;
   };
 
   model::RunState state = model::RunState::running;

@@ -1,41 +1,42 @@
 #include "src/scenario/runner.h"
 
 #include <algorithm>
-#include <deque>
 #include <memory>
-#include <span>
+#include <ranges>
 
-#include "src/scenario/performer.h"
+#include "src/scenario/call_watch.h"
+#include "src/scenario/figure_watch.h"
+#include "src/scenario/ledger.h"
+#include "src/scenario/player.h"
+#include "src/scenario/thread_watch.h"
 
 namespace tpe::audit {
 namespace {
 
 using enum model::Property;
-using Verb = Op::Verb;
-using Until = sim::Simulation::Until;
 
-// One run of a scenario: its setup, its threads, and the clean-up.
-class World {
+// The simulator as a stage. It tells the watchers what the player saw.
+class World final : Stage, Listener {
  public:
-  World(const Scenario& scenario, const Watch& watch) : scenario_(scenario), checker_(scenario.config, watch) {}
+  World(const Scenario& scenario, engine::Strategy& strategy, const Watch& watch)
+      : scenario_(scenario), strategy_(strategy), checker_(scenario.config, watch) {
+    checker_.add(*this);
+    figures_.watch(player_.pool().get());
+    for (const Role& role : cast_) {
+      if (role.task) checker_.name_task(role.task_id, role.id);
+    }
+  }
 
-  void run(sim::Strategy& strategy, RunResult& result) {
-    for (const Op& op : scenario_.setup) {
-      spawn_caller("setup", std::span(&op, 1));
-      simulation_.run(nullptr, Until::quiet);
-    }
-    for (std::size_t i = 0; i < scenario_.threads.size(); ++i) {
-      spawn_caller("T" + std::to_string(i + 1), scenario_.threads[i]);
-    }
-    simulation_.run(&strategy, Until::final_rest, scenario_.faults);
+  RunResult run() {
+    player_.play();
     if (!simulation_.is_halted()) {
-      result.details = outcome();
-      result.outcome = result.details.text();
+      checker_.require(!player_.pool(), every_call_returns, "the destructor returns");
+      checker_.require(true, never_crashes, "the run has reached its end");
     }
-    clean_up();
-    result.violation = checker_.violation();
-    result.has_broken_claim = checker_.has_broken_claim();
-    result.history = std::move(checker_.history());
+    result_.violation = checker_.violation();
+    result_.has_broken_claim = checker_.has_broken_claim();
+    result_.history = std::move(checker_.history());
+    return std::move(result_);
   }
 
   // A halted pool cannot be destroyed, since its threads will never move again. All but the simulation is leaked.
@@ -44,124 +45,164 @@ class World {
   }
 
  private:
-  struct Caller {
-    std::string name;
-    sim::ThreadIndex thread = 0;
-    const Op* inside = nullptr;
+  // A thread or a task that is inside a call.
+  struct Waiter {
+    const Role* task;
+    engine::ThreadIndex thread;
+    const Op* op;
   };
 
-  sim::ThreadIndex spawn(std::string name, std::function<void()> body) {
-    const sim::ThreadIndex thread = simulation_.spawn(std::move(body));
-    checker_.name_thread(thread, std::move(name));
-    return thread;
+  // ---- The parts ----
+
+  void play_part(Part part, std::vector<Caller> callers) override {
+    if (part > Part::race) {
+      callers.front().body = [this, part, body = std::move(callers.front().body)] {
+        if (part == Part::release_tasks) ledger_.check_fates();
+        if (part == Part::close || part == Part::stop_stuck_tasks) require_no_deadlock();
+        body();
+      };
+    }
+    for (Caller& caller : callers) {
+      const engine::ThreadIndex thread = simulation_.spawn(std::move(caller.body));
+      checker_.name_thread(thread, caller.name);
+      if (part <= Part::race) callers_.emplace_back(thread, std::move(caller.name));
+    }
+    if (part == Part::setup) return simulation_.run(nullptr, engine::Until::quiet);
+    if (part != Part::race) return simulation_.run(nullptr, engine::Until::final_rest);
+    simulation_.run(&strategy_, engine::Until::final_rest, scenario_.faults);
+    if (simulation_.is_halted()) return;
+    result_.details = outcome();
+    result_.outcome = result_.details.text();
   }
 
-  void spawn_caller(const std::string& name, std::span<const Op> ops) {
-    Caller& caller = callers_.emplace_back(Caller{name});
-    caller.thread = spawn(name, [this, &caller, ops] {
-      for (const Op& op : ops) performer_.perform(op, caller.inside);
-    });
-  }
+  [[nodiscard]] bool may_have_stuck_task() const override { return std::ranges::any_of(waiters_, &Waiter::task); }
 
-  // The threads, and then the tasks, that are inside a call.
-  std::vector<Caller> waiters() {
-    std::vector<Caller> all;
-    for (const Caller& caller : callers_) {
-      if (caller.inside != nullptr) all.push_back(caller);
-    }
-    for (const TaskRecord& record : ledger_.records()) {
-      if (record.inside != nullptr) all.push_back({record.spec.name, record.thread, record.inside});
-    }
+  // The scenario's threads first, and then its tasks.
+  std::vector<Outcome::Waiter> named_waiters() {
+    std::vector<Outcome::Waiter> all;
+    const auto add = [&](const std::string& name, const auto& matches) {
+      const auto found = std::ranges::find_if(waiters_, matches);
+      if (found != waiters_.end()) all.push_back({name, brief_text(*found->op), found->thread});
+    };
+    for (const auto& caller : callers_) add(caller.second, [&](const Waiter& w) { return w.thread == caller.first; });
+    for (const Role& role : cast_) add(role.spec.name, [&](const Waiter& w) { return w.task == &role; });
     return all;
   }
 
   Outcome outcome() {
-    Outcome outcome{checker_.state().run_state, checker_.state().count()};
-    for (const TaskRecord& record : ledger_.records())
-      outcome.tasks.push_back({record.spec.name, ledger_.fate_of(record)});
-    for (const Caller& waiter : waiters()) outcome.waiters.push_back({waiter.name, brief_text(*waiter.inside)});
+    Outcome outcome{checker_.state().run_state, checker_.state().count(), {}, named_waiters()};
+    for (const Role& role : cast_) outcome.tasks.push_back({role.spec.name, ledger_.fate_of(role)});
     return outcome;
-  }
-
-  // ---- The clean-up ----
-
-  void clean_up() {
-    const auto stage = [this](void (World::*step)()) {
-      spawn("clean-up", [this, step] { (this->*step)(); });
-      simulation_.run(nullptr, Until::final_rest);
-    };
-    stage(&World::release_every_task);
-    stage(&World::close_pool);
-    if (std::ranges::any_of(ledger_.records(), &TaskRecord::inside)) stage(&World::interrupt_stuck_tasks);
-    stage(&World::check_accounts_and_destroy_pool);
-    if (simulation_.is_halted()) return;
-    checker_.require(!performer_.has_pool(), every_call_returns, "the destructor returns");
-    checker_.require(true, never_crashes, "the run has reached its end");
-  }
-
-  void perform(const Op& op) { performer_.perform(op, clean_up_is_inside_); }
-
-  void release_every_task() {
-    ledger_.check_fates();
-    for (TaskRecord& record : ledger_.records()) {
-      if (record.spec.waits_for_release()) perform({.verb = Verb::release, .target = record.spec.name});
-    }
   }
 
   // Whoever is still waiting now waits for nothing that the scenario has held back.
   void require_no_deadlock() {
     if (scenario_.allows_deadlock) return;
-    const std::vector<Caller> stuck = waiters();
-    for (const Caller& waiter : stuck)
-      checker_.note(waiter.thread, "(" + waiter.name + " is stuck in " + brief_text(*waiter.inside) + ")");
+    const std::vector<Outcome::Waiter> stuck = named_waiters();
+    for (const auto& [name, call, thread] : stuck)
+      checker_.note(thread, ("(" + name).append(" is stuck in ").append(call) + ")");
     checker_.require(stuck.empty(), no_deadlock,
                      "once every task has been released, no thread or task is stuck in a call");
   }
 
-  void close_pool() {
-    require_no_deadlock();
-    perform({Verb::close});
-  }
-
-  // A task that had no worker until close started one can get stuck only now.
-  void interrupt_stuck_tasks() {
-    require_no_deadlock();
-    perform({Verb::shutdown_now});
-  }
-
-  void check_accounts_and_destroy_pool() {
-    // A future that was left pending would also hang its waiter; this is the better name for that.
-    for (TaskRecord& record : ledger_.records()) {
-      if (!record.has_future.load()) continue;
-      checker_.require(record.future.is_done(), future_settles_once, "once the pool is closed, every future is done");
-      performer_.get(record);
-    }
-    for (sim::ThreadIndex i = 0; i < simulation_.current_thread(); ++i) {
+  void on_last_look() override {
+    for (engine::ThreadIndex i = 0; i < simulation_.current_thread(); ++i) {
       checker_.uphold(simulation_.has_ended(i), every_call_returns, "once the pool is closed, every thread ends");
     }
-    checker_.require(performer_.terminated_calls() == 1, terminated_once,
-                     "a closed pool has called its terminated hook");
-    for (TaskRecord& record : ledger_.records()) record.task = Task();
+    checker_.require(terminated_calls_ == 1, terminated_once, "a closed pool has called its terminated hook");
     simulation_.unobserved([this] { ledger_.check_final_accounts(); });
-    performer_.destroy_pool();
+    figures_.watch(nullptr);
   }
 
+  // ---- The pool's hooks ----
+
+  void adjust(Options& options) override {
+    options.thread_factory = checker_.thread_factory();
+    options.rejection_policy = [this, policy = std::move(options.rejection_policy)](Task task, Rejection& rejection) {
+      call_policy(policy, std::move(task), rejection);
+    };
+    options.on_error = [this](TaskId /*id*/, const std::exception_ptr& /*error*/) { checker_.note("(on_error)"); };
+    options.terminated = [this] {
+      checker_.require(++terminated_calls_ == 1 && checker_.state().run_state == model::RunState::tidying,
+                       terminated_once, "the terminated hook is called once, in TIDYING");
+    };
+  }
+
+  void call_policy(const RejectionPolicy& policy, Task task, Rejection& rejection) {
+    const model::Id id = checker_.model_id_of(task.id());
+    figures_.on_policy_called();
+    ledger_.on_policy_called(id);
+    try {
+      policy(std::move(task), rejection);
+    } catch (const RejectedExecution& rejected) {
+      const bool blocks = scenario_.policy >= Scenario::Policy::block;
+      if (blocks && rejected.reason() == RejectReason::saturated) calls_.on_says_it_timed_out();
+      ledger_.on_policy_threw(id);
+      throw;
+    } catch (...) {
+      ledger_.on_policy_threw(id);
+      throw;
+    }
+    ledger_.on_policy_returned(id, rejection.reason());
+  }
+
+  // ---- What the player saw ----
+
+  void on_call(const Op& op, const Role* caller) override {
+    simulation_.begin_operation();
+    waiters_.push_back({caller, simulation_.current_thread(), &op});
+    calls_.begin(op);
+    ledger_.on_call(op);
+    if (checker_.keeps_history()) checker_.note("> " + brief_text(op));
+    for (const TaskSpec& task : std::views::reverse(op.tasks)) {
+      if (op.verb != Op::Verb::execute) checker_.expect_task(cast_.named(task.name).id);
+    }
+  }
+
+  void on_answer(const Op& op, Answer answer) override {
+    for (const TaskSpec& task : op.tasks) checker_.stop_expecting(cast_.named(task.name).id);
+    ledger_.on_answer(op, answer);
+    if (checker_.keeps_history()) checker_.note("< " + name_in(answer_names, answer));
+    calls_.end(answer);
+    std::erase_if(waiters_, [&op](const Waiter& waiter) { return waiter.op == &op; });
+  }
+
+  void on_handed_back(const Task& task) override {
+    checker_.require(task && checker_.fate_of(checker_.model_id_of(task.id())) == Fate::drained, one_fate,
+                     "the tasks handed back are those that were drained");
+  }
+
+  void expect(bool holds, model::Property property, std::string_view rule) override {
+    checker_.require(holds, property, rule);
+  }
+  void on_outcome_taken(const Role& role, Answer outcome) override { ledger_.on_outcome_taken(role, outcome); }
+  void on_task(const Role& role, TaskMoment moment) override { ledger_.on_task(role, moment); }
+  void on_thread(ThreadMoment moment) override { threads_.on_thread(moment); }
+  void on_lingering(const Role& role) override { checker_.note("(its exit waits for " + role.spec.name + ")"); }
+  void on_join(engine::ThreadIndex /*thread*/) override { player_.on_worker_joined(); }
+
   const Scenario& scenario_;
+  engine::Strategy& strategy_;
   Checker checker_;
-  sim::Simulation simulation_{checker_};
-  Ledger ledger_{scenario_, checker_};
-  Performer performer_{scenario_, checker_, ledger_};
-  std::deque<Caller> callers_;
-  const Op* clean_up_is_inside_ = nullptr;
+  engine::Simulation simulation_{checker_};
+  Cast cast_{scenario_};
+  Ledger ledger_{scenario_, cast_, checker_};
+  CallWatch calls_{scenario_, checker_};
+  ThreadWatch threads_{scenario_, checker_};
+  FigureWatch figures_{checker_};
+  std::vector<std::pair<engine::ThreadIndex, std::string>> callers_;
+  std::vector<Waiter> waiters_;
+  int terminated_calls_ = 0;
+  RunResult result_;
+  Player player_{scenario_, cast_, *this};
 };
 
 }  // namespace
 
-RunResult run_scenario(const Scenario& scenario, sim::Strategy& strategy, const Watch& watch) {
-  sim::Recorder recorder(strategy);
-  RunResult result;
-  auto world = std::make_unique<World>(scenario, watch);
-  world->run(recorder, result);
+RunResult run_scenario(const Scenario& scenario, engine::Strategy& strategy, const Watch& watch) {
+  engine::Recorder recorder(strategy);
+  auto world = std::make_unique<World>(scenario, recorder, watch);
+  RunResult result = world->run();
   World::dispose(std::move(world));
   result.schedule = recorder.schedule();
   return result;

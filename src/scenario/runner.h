@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
-#include "src/check/checker.h"
-#include "src/check/history.h"
+#include "src/engine/strategies.h"
+#include "src/judge/judge.h"
+#include "src/scenario/checker.h"
 #include "src/scenario/scenario.h"
-#include "src/sim/strategies.h"
 
 namespace tpe::audit {
 
@@ -15,7 +15,7 @@ struct RunResult {
   bool has_broken_claim = false;
   Outcome details;      // where the scenario's threads left things
   std::string outcome;  // the same, as text
-  sim::Schedule schedule;
+  engine::Schedule schedule;
   History history;
 
   [[nodiscard]] bool was_stopped() const { return violation || has_broken_claim; }
@@ -24,6 +24,6 @@ struct RunResult {
 // Runs a scenario once, on the simulator. The strategy decides from the start of the threads until nothing more can
 // happen. The setup before that, and the clean-up after it (release every task, close and destroy the pool), are
 // checked too, but on the default schedule only.
-RunResult run_scenario(const Scenario& scenario, sim::Strategy& strategy, const Watch& watch);
+RunResult run_scenario(const Scenario& scenario, engine::Strategy& strategy, const Watch& watch);
 
 }  // namespace tpe::audit

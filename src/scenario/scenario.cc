@@ -6,13 +6,13 @@
 
 #include "src/formats/config.h"
 #include "src/formats/json.h"
-#include "src/formats/names.h"
 
 namespace tpe::audit {
 namespace {
 
 using Verb = Op::Verb;
 using Body = TaskSpec::Body;
+using enum Spelling;
 
 constexpr int format_version = 1;
 constexpr auto policy_names = names("abort", "caller_runs", "discard", "discard_oldest", "block", "block_timed");
@@ -33,7 +33,7 @@ std::vector<Op> read_calls(const Json& list, const std::string& where) {
 }
 
 void read_pool(const Json& json, Scenario& scenario) {
-  Fields pool(json, "\"pool\"");
+  Fields pool(json, "\"pool\"", as_typed);
   scenario.config = read_config(pool);
   scenario.policy = pool.choice<Scenario::Policy>("policy", policy_names, Scenario::Policy::abort);
   scenario.zero_keep_alive = pool.flag("zero_keep_alive", false);
@@ -43,7 +43,7 @@ void read_pool(const Json& json, Scenario& scenario) {
 }
 
 void read_faults(const Json& json, Scenario& scenario) {
-  Fields fields(json, "\"faults\"");
+  Fields fields(json, "\"faults\"", as_typed);
   scenario.faults = {fields.integer("spawn_failures", 0, 99, 0), fields.integer("spurious_wakes", 0, 99, 0)};
   scenario.stacks = fields.integer("stacks", 1, 99, 0);
   scenario.deserters = fields.integer("deserters", 0, 99, 0);
@@ -67,14 +67,15 @@ Scenario::Ban read_ban(const std::string& text) {
   words >> first;
   for (std::string word; words >> word;) rest += (rest.empty() ? "" : " ") + word;
   const std::string whole = rest.empty() ? first : first + " " + rest;
-  const bool names_task = !rest.empty() && std::ranges::count(fate_names, whole) == 0;
-  const std::size_t fate = index_of(names_task ? rest : whole, fate_names, "the fate in \"never\"");
+  const auto is_whole = [&whole](std::string_view fate) { return spells(whole, fate, as_typed); };
+  const bool names_task = !rest.empty() && std::ranges::none_of(fate_names, is_whole);
+  const std::size_t fate = index_of(names_task ? rest : whole, fate_names, "the fate in \"never\"", as_typed);
   return {names_task ? first : "", static_cast<TaskFate>(fate)};
 }
 
 void read_claims(Fields& fields, Scenario& scenario) {
   for (const std::string& word : read_texts(fields, "allow")) {
-    index_of(word, names("deadlock"), "each entry of \"allow\"");
+    index_of(word, names("deadlock"), "each entry of \"allow\"", as_typed);
     scenario.allows_deadlock = true;
   }
   for (const std::string& text : read_texts(fields, "never")) scenario.never.push_back(read_ban(text));
@@ -155,7 +156,7 @@ void validate(const Scenario& scenario) {
 }
 
 Scenario scenario_from(const Json& json) {
-  Fields fields(json, "the scenario");
+  Fields fields(json, "the scenario", as_typed);
   fields.require_version(format_version);
   Scenario scenario{fields.text("name", ""), fields.text("about", "")};
   read_pool(fields.value("pool"), scenario);

@@ -1,4 +1,4 @@
-// A small concurrent program over one pool. docs/audit.md describes its file format.
+// A small concurrent program over one pool. docs/assurance/audit.md describes its file format.
 #pragma once
 
 #include <cstddef>
@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "model/state.h"
+#include "src/engine/scheduler.h"
 #include "src/formats/json_fwd.h"
 #include "src/scenario/op.h"
 #include "src/scenario/outcome.h"
-#include "src/sim/simulation.h"
 
 namespace tpe::audit {
 
@@ -33,7 +33,7 @@ struct Scenario {
   bool zero_keep_alive = false;
   bool removes_on_cancel = false;
   bool keeps_worker_on_error = false;
-  sim::Faults faults{};
+  engine::Faults faults{};
   int stacks = 0;           // there is room for only this many of the pool's threads at once; 0: no limit
   int deserters = 0;        // this many of the first threads end without calling their body
   std::vector<Op> setup{};  // made before the threads start; the pool comes to rest after each
@@ -49,10 +49,16 @@ inline bool can_set_capacity(const model::Config& config) {
 // Every call, including those that tasks make, in the order written.
 std::vector<const Op*> all_ops(const Scenario& scenario);
 
+// About how many a run has, for PCT.
+inline std::size_t expected_decisions(const Scenario& scenario) { return 40 * (all_ops(scenario).size() + 1); }
+
 // These throw BadInput.
 void validate(const Scenario& scenario);
 Scenario scenario_from(const Json& json);
 Scenario parse_scenario(std::string_view json);
+
+// The valid scenarios that are one step simpler.
+std::vector<Scenario> smaller_than(const Scenario& scenario);
 
 Json to_json(const Scenario& scenario);
 

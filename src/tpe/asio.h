@@ -1,15 +1,23 @@
-// Lets Boost.Asio run its handlers on a pool. Only this header needs Boost, 1.74 or later; tpe.h does not include it.
+// Lets Boost.Asio run its handlers on a pool, and wait for futures. Only this header needs Boost, 1.74 or later; tpe.h
+// does not include it.
 #pragma once
 
 // clang-format off
+#include <exception>
 #include <memory>
+#include <optional>
+#include <type_traits>
 #include <utility>  // before Asio 1.74, which uses it and does not include it
 // clang-format on
 
+#include <boost/asio/async_result.hpp>
 #include <boost/asio/execution.hpp>
-#include <boost/asio/execution_context.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/post.hpp>
 
-#include "tpe/detail/compose/handlers.h"
+#include "tpe/continuation.h"
+#include "tpe/detail/compose/asio_context.h"
+#include "tpe/detail/task/errors.h"
 #include "tpe/thread_pool_executor.h"
 
 namespace TPE_NAMESPACE {
@@ -20,8 +28,7 @@ namespace TPE_NAMESPACE {
 // exception goes to on_error. The executor, and a strand on it, may outlive the pool.
 class AsioExecutor {
  public:
-  explicit AsioExecutor(ThreadPoolExecutor& pool)
-      : context_(std::static_pointer_cast<Context>(detail::Handlers::of(detail::PoolRef(pool), Context::make))) {}
+  explicit AsioExecutor(ThreadPoolExecutor& pool) : context_(detail::AsioContext::of(pool)) {}
 
   // There is no move, since Asio goes on using executors that it has moved from.
   AsioExecutor(const AsioExecutor&) noexcept = default;
@@ -29,12 +36,17 @@ class AsioExecutor {
 
   template <class Handler>
   void execute(Handler&& handler) const {
-    const std::shared_ptr<Context> context = context_;  // the handler may destroy this executor before we return
-    context->post([kept = std::forward<Handler>(handler)]() mutable { std::move(kept)(); });
+    const std::shared_ptr<detail::AsioContext> context = context_;  // the handler may destroy this before we return
+    context->post([kept = std::forward<Handler>(handler)]() mutable -> decltype(auto) { return std::move(kept)(); });
   }
 
   [[nodiscard]] boost::asio::execution_context& query(boost::asio::execution::context_t /*property*/) const noexcept {
     return *context_;
+  }
+
+  // A strand asks for this as it takes a handler, and keeps it until it has.
+  [[nodiscard]] detail::StrandAllocator<void> query(boost::asio::execution::allocator_t<void> /*property*/) const {
+    return detail::StrandAllocator<void>(context_);
   }
 
   static constexpr boost::asio::execution::blocking_t query(boost::asio::execution::blocking_t /*property*/) noexcept {
@@ -49,15 +61,63 @@ class AsioExecutor {
   friend bool operator==(const AsioExecutor&, const AsioExecutor&) noexcept = default;
 
  private:
-  struct Context final : boost::asio::execution_context, detail::Handlers {
-    using Handlers::Handlers;
-    static std::shared_ptr<Handlers> make(const detail::PoolRef& pool) { return std::make_shared<Context>(pool); }
-
-    // It destroys the handlers that strands and timers still hold, which may well hold copies of this executor.
-    void shut_down_services() override { shutdown(); }
-  };
-
-  std::shared_ptr<Context> context_;
+  std::shared_ptr<detail::AsioContext> context_;
 };
+
+namespace detail {
+
+template <class T>
+struct AsioCompletion {
+  using Signature = void(std::exception_ptr, T);
+
+  template <class Handler>
+  static void complete(Handler handler, Future<T> future) {
+    std::optional<T> result;
+    std::exception_ptr failure;
+    try {
+      result.emplace(future.get());
+    } catch (...) {
+      failure = current_error();
+    }
+    std::move(handler)(failure, result ? *std::move(result) : T());
+  }
+};
+
+template <>
+struct AsioCompletion<void> {
+  using Signature = void(std::exception_ptr);
+
+  template <class Handler>
+  static void complete(Handler handler, Future<void> future) {
+    std::exception_ptr failure;
+    try {
+      future.get();
+    } catch (...) {
+      failure = current_error();
+    }
+    std::move(handler)(failure);
+  }
+};
+
+}  // namespace detail
+
+// An Asio operation that completes, on the handler's own executor, with `(error, result)`, or with `(error)` for a
+// Future<void>. `error` is a std::exception_ptr to what `get` would throw, and the result is then a `T()`.
+template <class T, class Token>
+auto async_wait(Future<T> future, Token&& token) {
+  static_assert(std::is_void_v<T> || std::is_default_constructible_v<T>,
+                "tpe: async_wait needs a result that can be made empty: return a std::optional or a pointer");
+  detail::FutureAccess::require_valid(future);
+  const auto start = [](auto handler, Future<T> awaited) {
+    auto work = boost::asio::make_work_guard(handler);
+    std::move(awaited).on_done([handler = std::move(handler), work = std::move(work)](Future<T> done) mutable {
+      boost::asio::post(work.get_executor(), [handler = std::move(handler), done = std::move(done)]() mutable {
+        detail::AsioCompletion<T>::complete(std::move(handler), std::move(done));
+      });
+    });
+  };
+  return boost::asio::async_initiate<Token, typename detail::AsioCompletion<T>::Signature>(start, token,
+                                                                                           std::move(future));
+}
 
 }  // namespace TPE_NAMESPACE

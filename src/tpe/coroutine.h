@@ -1,7 +1,8 @@
 // Lets a function that returns a Future be a coroutine, and any coroutine await a Future. tpe.h does not include this.
 //
 // Such a coroutine starts at once, on its caller. Its future is done when its frame is gone. Cancelling that future
-// cancels what the coroutine is awaiting, and makes that co_await and every later one throw Cancelled.
+// cancels what the coroutine is awaiting, or interrupts the part that is running, and makes that co_await and every
+// later one throw Cancelled.
 #pragma once
 
 #include <concepts>
@@ -11,6 +12,7 @@
 #include <utility>
 
 #include "tpe/detail/compose/coroutine.h"
+#include "tpe/detail/compose/resumption.h"
 #include "tpe/future.h"
 #include "tpe/thread_pool_executor.h"
 
@@ -29,7 +31,7 @@ class CoroutinePromiseBase {
       void await_suspend(std::coroutine_handle<> coroutine) noexcept {
         const std::shared_ptr<CoroutineState<T>> state = std::move(promise.state_);
         coroutine.destroy();
-        state->finish_coroutine();
+        state->end();
       }
 
       CoroutinePromiseBase& promise;
@@ -71,11 +73,12 @@ class FutureAwaiter : public std::suspend_always {
   template <class Promise>
   bool await_suspend(std::coroutine_handle<Promise> coroutine) {
     driver_ = driver_of(coroutine);
-    return suspend_until_done(coroutine, FutureAccess::core(future_), driver_);
+    std::shared_ptr<FutureCore> awaited = FutureAccess::core(future_);
+    return !awaited->is_done() && std::make_shared<Resumption>(coroutine, driver_, std::move(awaited))->suspend();
   }
 
   T await_resume() {
-    if (driver_ != nullptr) driver_->throw_if_cancelled();
+    if (driver_ != nullptr) driver_->after_await(*FutureAccess::core(future_));
     return FutureAccess::take(future_);
   }
 
@@ -91,8 +94,8 @@ class HopAwaiter : public std::suspend_always {
   template <class Promise>
   bool await_suspend(std::coroutine_handle<Promise> coroutine) {
     driver_ = driver_of(coroutine);
-    hop_ = std::make_shared<Hop>(coroutine);
-    return hop_->leave_for(PoolRef(pool_), priority_, driver_);
+    hop_ = std::make_shared<Resumption>(coroutine, driver_, pool_, priority_);
+    return hop_->suspend();
   }
 
   void await_resume() {
@@ -103,7 +106,7 @@ class HopAwaiter : public std::suspend_always {
  private:
   PoolRef pool_;
   Priority priority_;
-  std::shared_ptr<Hop> hop_;
+  std::shared_ptr<Resumption> hop_;
   CoroutineDriver* driver_ = nullptr;
 };
 
@@ -113,6 +116,13 @@ class HopAwaiter : public std::suspend_always {
 template <class T>
 detail::FutureAwaiter<T> operator co_await(Future<T>&& future) noexcept {
   return detail::FutureAwaiter<T>(std::move(future));
+}
+
+// This only says what is wrong.
+template <class T>
+detail::FutureAwaiter<T> operator co_await(const Future<T>& /*future*/) noexcept {
+  static_assert(detail::never<T>, "tpe: co_await consumes its future: write co_await std::move(future)");
+  return detail::FutureAwaiter<T>({});
 }
 
 // `co_await resume_on(pool)` goes on as a task of that pool. If the pool refuses or drops it, the co_await throws the

@@ -19,10 +19,10 @@ class Interrupted : public std::runtime_error {
   Interrupted() : std::runtime_error("tpe: the task was interrupted while it waited") {}
 };
 
-// invoke_any ran out of time.
+// The time for a result has run out, as in invoke_any.
 class TimedOut : public std::runtime_error {
  public:
-  TimedOut() : std::runtime_error("tpe: no task succeeded within the time-out") {}
+  TimedOut() : std::runtime_error("tpe: there was no result within the time-out") {}
 };
 
 }  // namespace TPE_NAMESPACE

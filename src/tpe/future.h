@@ -1,5 +1,6 @@
 #pragma once
 
+#include <coroutine>
 #include <memory>
 #include <stdexcept>
 #include <utility>
@@ -15,6 +16,16 @@ class ThreadPoolExecutor;
 namespace detail {
 struct FutureAccess;
 void help_until_done(const std::shared_ptr<FutureCore>& future);
+
+// For a static_assert that fails only once its template is used.
+template <class...>
+inline constexpr bool never = false;
+
+// What the compiler finds for a coroutine if tpe/coroutine.h has not told it better.
+template <class T>
+struct CoroutineWithoutHeader {
+  static_assert(never<T>, "tpe: a coroutine that returns a Future needs #include \"tpe/coroutine.h\"");
+};
 }  // namespace detail
 
 // The outcome of a submitted task. It is done only when the task has ended or can never start, and its captures are
@@ -84,6 +95,18 @@ class Future {
   template <class F>
   void on_done(F&& callback) &&;
 
+  // These only say what is wrong.
+  template <class F>
+  Future then(ThreadPoolExecutor& /*pool*/, F&& /*callable*/, Priority /*priority*/ = {}) const& {
+    static_assert(detail::never<F>, "tpe: then consumes its future: write std::move(future).then(...)");
+    return {};
+  }
+  template <class F>
+  void on_done(F&& /*callback*/) const& {
+    static_assert(detail::never<F>, "tpe: on_done consumes its future: write std::move(future).on_done(...)");
+  }
+  using promise_type = detail::CoroutineWithoutHeader<T>;
+
  private:
   friend struct detail::FutureAccess;
 
@@ -115,7 +138,23 @@ struct FutureAccess {
   static T take(Future<T>& future) {
     return future.state().take();
   }
+
+  // Null if it has no task. Discarding the outcome is then up to the caller.
+  template <class T>
+  static std::shared_ptr<FutureCore> release(Future<T> future) noexcept {
+    return std::move(future.state_);
+  }
+
+  template <class T>
+  static Driver* driver(const Future<T>& future) noexcept {
+    return future.state_ ? future.state_->driver() : nullptr;
+  }
 };
+
+template <class T>
+void offer_to_coroutine(Future<T>& future, std::unique_ptr<Keepsake>& keepsake) noexcept {
+  if (Driver* const driver = FutureAccess::driver(future)) driver->keep(keepsake);
+}
 
 }  // namespace detail
 }  // namespace TPE_NAMESPACE

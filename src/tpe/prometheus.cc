@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -134,20 +135,45 @@ void write_page(std::ostream& out, Page page) {
   out.write(page.text.data(), static_cast<std::streamsize>(page.text.size()));
 }
 
-// The stream remembers, unless it has been emptied since.
-bool is_first_on(std::ostream& out) {
-  static const int has_headers = std::ios::xalloc();
-  return std::exchange(out.iword(has_headers), 1) == 0 || out.tellp() == 0;
+// The page that is being written to a stream, which the stream keeps for us.
+struct PageSoFar {
+  std::set<std::string> labels;
+  std::streamoff end = 0;
+};
+
+void on_stream_event(std::ios_base::event event, std::ios_base& stream, int slot) {
+  if (event == std::ios_base::erase_event) delete static_cast<PageSoFar*>(stream.pword(slot));
+  if (event != std::ios_base::imbue_event) stream.pword(slot) = nullptr;  // a copy of the format starts its own page
+}
+
+PageSoFar& page_on(std::ostream& out) {
+  static const int slot = std::ios::xalloc();
+  if (std::exchange(out.iword(slot), 1) == 0) out.register_callback(on_stream_event, slot);
+  if (out.pword(slot) == nullptr) out.pword(slot) = new PageSoFar();
+  return *static_cast<PageSoFar*>(out.pword(slot));
+}
+
+// No page names a pool twice. That tells two scrapes apart even on a stream that cannot say where it is.
+bool begins_a_page(const PageSoFar& page, const std::vector<Figures>& pools, std::streamoff position) {
+  const auto is_on_page = [&](const Figures& pool) { return page.labels.contains(pool.label); };
+  return page.labels.empty() || position < page.end || std::ranges::any_of(pools, is_on_page);
 }
 
 }  // namespace
 
 void write_prometheus(std::ostream& out, const std::vector<NamedPool>& pools) {
-  write_page(out, {figures_of(pools), true});
+  std::vector<Figures> figures = figures_of(pools);
+  if (!out) return;
+  PageSoFar& page = page_on(out);
+  const bool has_headers = begins_a_page(page, figures, out.tellp());
+  if (has_headers) page.labels.clear();
+  for (const Figures& pool : figures) page.labels.insert(pool.label);
+  write_page(out, {std::move(figures), has_headers});
+  page.end = out.tellp();
 }
 
 void write_prometheus(std::ostream& out, const ThreadPoolExecutor& pool, std::string_view name) {
-  write_page(out, {figures_of({{pool, name}}), is_first_on(out)});
+  write_prometheus(out, {{pool, name}});
 }
 
 }  // namespace TPE_NAMESPACE

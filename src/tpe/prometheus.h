@@ -19,6 +19,7 @@ struct NamedPool {
 void write_prometheus(std::ostream& out, const std::vector<NamedPool>& pools);
 
 // Calls on one stream can share a page too: only the first writes the HELP and TYPE lines, which must not be repeated.
+// A new page begins when the stream has been emptied, or a name comes again.
 void write_prometheus(std::ostream& out, const ThreadPoolExecutor& pool, std::string_view name);
 
 }  // namespace TPE_NAMESPACE

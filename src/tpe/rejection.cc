@@ -1,6 +1,7 @@
 #include "tpe/rejection.h"
 
 #include <array>
+#include <locale>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -13,6 +14,7 @@ namespace {
 
 std::string message_for(const Rejection& rejection) {
   std::ostringstream message;
+  message.imbue(std::locale::classic());
   message << "tpe: task rejected, " << rejection.reason();
   if (rejection.reason() == RejectReason::no_thread) {
     message << ": " << detail::describe_start_failure(rejection.cause());

@@ -31,6 +31,13 @@ class Scheduler {
     return add<detail::ResultOf<F>>({.due = time}, std::forward<F>(callable), priority);
   }
 
+  // In any other unit, the time is rounded up, and one beyond the clock's range never comes.
+  template <class Unit, detail::Callable F>
+  Future<detail::ResultOf<F>> at(std::chrono::time_point<std::chrono::steady_clock, Unit> time, F&& callable,
+                                 Priority priority = {}) {
+    return at(detail::TimePoint(Duration(time.time_since_epoch()).nanoseconds()), std::forward<F>(callable), priority);
+  }
+
   template <detail::Callable F>
   Future<detail::ResultOf<F>> after(Duration delay, F&& callable, Priority priority = {}) {
     return at(detail::later_by(std::chrono::steady_clock::now(), delay), std::forward<F>(callable), priority);
@@ -41,10 +48,10 @@ class Scheduler {
     return after(delay, [] {});
   }
 
-  // A series, at a fixed rate or with a fixed delay after each run. The first run is one period away. Runs never
-  // overlap, and those that are missed or find the pool saturated are skipped. An exception goes to on_error, and the
-  // series goes on. It ends when the future is cancelled or the pool is shut down. A period that is not positive throws
-  // std::invalid_argument.
+  // A series, at a fixed rate or with a fixed delay after each run. The first run is one period away. A run that
+  // returns a future lasts until that is done. Runs never overlap, and those that are missed or find the pool saturated
+  // are skipped. An exception goes to on_error, and the series goes on. It ends when the future is cancelled or the
+  // pool is shut down. A period that is not positive throws std::invalid_argument.
   template <detail::Repeatable F>
   Future<void> every(Duration period, F&& callable, Priority priority = {}) {
     return add<void>(series(Repeat::at_fixed_rate, period), std::forward<F>(callable), priority);
@@ -68,8 +75,8 @@ class Scheduler {
   Future<T> add(const Schedule& schedule, F&& callable, Priority priority) {
     detail::refuse_if_empty(callable);
     auto timer =
-        std::make_shared<detail::TimerState<T, std::decay_t<F>>>(std::forward<F>(callable), schedule, priority);
-    timer->start(queue_);
+        std::make_shared<detail::TimerState<T, std::decay_t<F>>>(std::forward<F>(callable), queue_, schedule, priority);
+    timer->start();
     return Future<T>(std::move(timer));
   }
 

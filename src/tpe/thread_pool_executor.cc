@@ -126,7 +126,7 @@ Stats ThreadPoolExecutor::stats() const { return pool()->stats(); }
 Metrics ThreadPoolExecutor::metrics() const {
   const auto pool = this->pool();
   Metrics metrics{.refused_count = pool->rejector().count() + pool->rejector().refusals_without_policy.load(),
-                  .failed_count = pool->counts().failed.load()};
+                  .failed_count = pool->counts().by_futures.failed.load()};
   if (pool->server() != nullptr) pool->server()->add_to(metrics);
   return metrics;
 }

@@ -53,15 +53,28 @@ class GatheringState final : public FutureState<Result>, public Gathering {
 
 // Done when all of them are, however they ended. Its result is the futures, in their order.
 template <class T>
-Future<std::vector<Future<T>>> when_all(std::vector<Future<T>> futures) {
+Future<std::vector<Future<T>>> when_all(std::vector<Future<T>>&& futures) {
   return detail::GatheringState<T, std::vector<Future<T>>>::gather(std::move(futures));
 }
 
 // Done when one of them is, however it ended. The others go on. An empty list throws std::invalid_argument.
 template <class T>
-Future<WhenAny<T>> when_any(std::vector<Future<T>> futures) {
+Future<WhenAny<T>> when_any(std::vector<Future<T>>&& futures) {
   if (futures.empty()) throw std::invalid_argument("tpe: when_any needs at least one future");
   return detail::GatheringState<T, WhenAny<T>>::gather(std::move(futures));
+}
+
+// These two only say what is wrong. Their first parameter keeps them from being taken for `when_all<T>`.
+template <int = 0, class T>
+Future<std::vector<Future<T>>> when_all(const std::vector<Future<T>>& /*futures*/) {
+  static_assert(detail::never<T>, "tpe: when_all consumes its futures: write when_all(std::move(futures))");
+  return {};
+}
+
+template <int = 0, class T>
+Future<WhenAny<T>> when_any(const std::vector<Future<T>>& /*futures*/) {
+  static_assert(detail::never<T>, "tpe: when_any consumes its futures: write when_any(std::move(futures))");
+  return {};
 }
 
 }  // namespace TPE_NAMESPACE

@@ -10,7 +10,8 @@ from pathlib import Path
 from tests.support.audit import BAD_INPUT, PASSED, UNFINISHED, VIOLATED, audit
 
 RACE = {"version": 1, "pool": {"core": 1}, "threads": [["execute A"], ["shutdown_now"]]}
-MUTANT = "tests/mutants/jdk_check_under_lock"
+ALONE = ["--sequences=0", "--compositions=0"]
+MUTANT = "jdk_check_under_lock"
 
 
 def first_json(text):
@@ -42,6 +43,30 @@ class Explore(unittest.TestCase):
             Path(file.name).write_bytes(text.encode("utf-8-sig"))
             self.assertEqual(self.outcomes(file.name), self.outcomes(json.dumps(RACE)))
 
+    def test_names_mean_the_same_however_a_person_types_them(self):
+        clean = {
+            "version": 1,
+            "pool": {"core": 1, "queue": "bounded", "capacity": 1, "growth": "threads_first", "policy": "caller_runs"},
+            "faults": {"spawn_failures": 1},
+            "threads": [["execute a priority 2 calls core_timeout on then shutdown_now", "invoke_all timed A and B"]],
+            "allow": ["deadlock"],
+            "never": ["ran on its caller", "a dropped"],
+        }
+        typed = {
+            "Version": 1,
+            "POOL": {"Core": 1, "queue": "Bounded", "capacity": 1, "growth": "Threads first", "policy": " caller-runs"},
+            "faults": {"spawnFailures": 1},
+            "threads": [["Execute a Priority 2 Calls core-timeout ON Then shutdownNow", "InvokeAll Timed A AND B"]],
+            "allow": ["Deadlock"],
+            "never": ["Ran on its caller", "a Dropped"],
+        }
+        read = first_json(audit("scenarios", json.dumps(typed))[1])
+        self.assertEqual(read, clean | {"pool": clean["pool"] | {"maximum": 1}})
+
+    def test_a_task_may_be_named_like_a_keyword(self):
+        for call in ["invoke_all Timed", "invoke_all Timed and And", "collect Timed blocks", "collect timed Timed"]:
+            self.assertEqual(first_json(audit("scenarios", scenario({}, [call]))[1])["threads"], [[call]])
+
     def test_a_printed_scenario_is_a_file_to_start_from(self):
         self.assertEqual(self.outcomes(audit("scenarios", "saturation")[1]), self.outcomes("saturation"))
 
@@ -50,10 +75,12 @@ class Explore(unittest.TestCase):
             ({"version": 2}, "unknown version 2"),
             ({"pool": {"core": 2, "maximum": 1}}, '"maximum" in "pool" must be a whole number from 2'),
             ({"pool": {"core": 1, "maximun": 2}}, 'unknown key "maximun"'),
+            ({"pool": {"core": 1, "Core": 2}}, 'the key "core" appears twice in "pool"'),
             ({"pool": {"core": 1, "queue": "bounded"}}, 'needs "capacity"'),
             ({"threads": [["exeute A"]]}, 'thread 1, call 1, "exeute A": the verb must be one of execute'),
             ({"threads": [["execute A", "execute A"]]}, "two tasks are named A"),
             ({"threads": [["execute A", "cancel A"]]}, "A has no future"),
+            ({"threads": [["execute A", "release a"]]}, "no call creates a task named a"),
             ({"threads": [["release B"]]}, "no call creates a task named B"),
             ({"threads": [["execute A'; rm"]]}, "a task's name is"),
             ({"threads": [["resize 2"]]}, "the maximum size is missing"),
@@ -147,10 +174,10 @@ class Verdicts(unittest.TestCase):
 class Counterexamples(unittest.TestCase):
     def test_a_failure_prints_a_command_that_replays_it_exactly(self):
         for arguments in [["explore", "--preemptions=1"], ["--no-search"]]:
-            status, found = audit(*arguments, binary=MUTANT)
+            status, found = audit(*arguments, mutant=MUTANT)
             self.assertEqual(status, VIOLATED)
             self.assertIn("VIOLATED no_stranded_task", found)
-            status, replayed = audit(*replay_arguments(found), binary=MUTANT)
+            status, replayed = audit(*replay_arguments(found), mutant=MUTANT)
             self.assertEqual(status, VIOLATED)
             self.assertIn(replayed, found)
             self.assertLess(len(replayed.splitlines()), 30)
@@ -160,10 +187,14 @@ class Counterexamples(unittest.TestCase):
             ("crashes_on_roll_back", "spawn_fails", "never_crashes"),
             ("leaver_joins_its_predecessor", "slow_exit", "threads_are_bounded"),
         ]:
-            binary = "tests/mutants/" + mutant
-            status, found = audit("explore", scenario, binary=binary)
+            status, found = audit("explore", scenario, mutant=mutant)
             self.assertEqual((status, "VIOLATED " + name in found), (VIOLATED, True), found)
-            self.assertIn("VIOLATED " + name, audit(*replay_arguments(found), binary=binary)[1])
+            self.assertIn("VIOLATED " + name, audit(*replay_arguments(found), mutant=mutant)[1])
+
+    def test_the_comparison_at_rest_shrinks_what_it_finds(self):
+        status, found = audit("--interleavings=0", "--pct-programs=0", "--no-search", mutant="resize_changes_nothing")
+        self.assertEqual((status, "VIOLATED the figures at rest" in found), (VIOLATED, True), found)
+        self.assertLessEqual(found.count('{"op":'), 4, found)
 
     def test_each_false_claim_has_a_witness_that_replays(self):
         for name in [line.split()[0] for line in audit("witness")[1].splitlines()]:
@@ -187,7 +218,9 @@ class Counterexamples(unittest.TestCase):
 
 class Report(unittest.TestCase):
     def test_json_gives_the_checks_behind_each_property(self):
-        status, output = audit("--json", "--seed=5", "--interleavings=2000", "--pct-programs=3", "--preemptions=0")
+        status, output = audit(
+            "--json", "--seed=5", "--interleavings=2000", "--pct-programs=3", "--preemptions=0", *ALONE
+        )
         report = first_json(output)
         self.assertEqual((status, report["result"], report["seed"]), (PASSED, "passed", 5))
         self.assertEqual((report["runs"]["generated"], report["runs"]["pct"]), (2000, 300))
@@ -197,7 +230,7 @@ class Report(unittest.TestCase):
         self.assertTrue(all(s["finished"] for s in report["scenarios"]) and all(report["witnesses"].values()))
 
     def test_a_run_that_tested_too_little_is_not_a_pass(self):
-        status, output = audit("--interleavings=1", "--pct-programs=0", "--no-search")
+        status, output = audit("--interleavings=1", "--pct-programs=0", "--no-search", *ALONE)
         self.assertEqual((status, "A property was never tested" in output), (UNFINISHED, True))
         self.assertEqual(audit("explore", json.dumps(RACE | {"threads": [[]]}))[0], UNFINISHED)
         self.assertRegex(audit("explore", json.dumps(RACE))[1], "Not tested by these runs:.* core_is_kept")

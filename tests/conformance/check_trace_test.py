@@ -45,7 +45,7 @@ class CheckTrace(unittest.TestCase):
         status, output = check("\n".join([*STRANDED, *task_91 * 5000, REST, END]))
         self.assertEqual(status, VIOLATED)
         self.assertIn("It concerns task 90 (queued).", output)
-        self.assertRegex(output, r"line  thread 7 +\| pool\n.*\n +3  enqueue task 90 +\|\n +19981  > execute task 91")
+        self.assertRegex(output, r"line +thread 7 +\| pool\n.*\n +3 +enqueue task 90 +\|\n +19981  > execute task 91")
         self.assertLess(len(output.splitlines()), 40)
 
     def test_takes_many_files_and_gives_the_worst_verdict(self):
@@ -73,6 +73,24 @@ class CheckTrace(unittest.TestCase):
         )
         self.assertEqual((status, "VIOLATED shutdown_terminates" in output), (VIOLATED, True))
 
+    def test_judges_what_an_execute_does_after_a_failed_start(self):
+        def verdict(pool, *events):
+            events = [{"thread": 7, "task": 1} | event for event in events]
+            return check("\n".join([json.dumps({"version": 1, "pool": pool}), *execute(1, *events), REST, END]))[1]
+
+        def failed_start(task):
+            reserve = {"event": "reserve", "worker": 1, "task": task}
+            return [reserve, {"event": "roll_back", "worker": 1, "failed": True}]
+
+        call, end = ({"event": event, "op": "add_helper"} for event in ("call", "return"))
+        queued = [{"event": "enqueue"}, call, *failed_start(0), end]
+        no_thread, saturated = ({"event": "reject", "reason": reason} for reason in ("no_thread", "saturated"))
+        self.assertIn("VIOLATED no_stranded_task", verdict({"core": 0}, *queued))
+        self.assertIn("PASSED", verdict({"core": 0}, *queued, {"event": "withdraw"}, no_thread))
+        synchronous = {"core": 0, "queue": "synchronous"}
+        self.assertIn("not as saturated", verdict(synchronous, *failed_start(1), saturated))
+        self.assertIn("PASSED", verdict(synchronous, *failed_start(1), no_thread))
+
     def test_a_trace_as_it_is_really_saved_reads_like_a_clean_one(self):
         reordered = [json.dumps(dict(reversed(json.loads(line).items())) | {"time": 1.5}) for line in LINES]
         for text in [
@@ -92,6 +110,8 @@ class CheckTrace(unittest.TestCase):
             (start, "line 3: the trace is cut off"),
             (start + LINES[3][:-4], "line 4: not valid JSON, or cut off"),
             (start + '{"event":"dance"}', 'line 4: "event" must be one of call'),
+            (start + '{"event":"Tidy"}', 'line 4: "event" must be one of call'),
+            (TRACE.replace('"unbounded"', '"Unbounded"'), 'line 1: "queue" must be one of unbounded'),
             (start + '{"event":"retire"}', 'line 4: an event needs "worker"'),
             (start + '{"event":"tidy","event":"tidy"}', 'line 4: the key "event" appears twice'),
             (start + REST + '\0{"event":"tidy"}', "line 4: holds a NUL byte"),

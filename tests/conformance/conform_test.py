@@ -12,6 +12,7 @@ from tests.support.audit import BAD_INPUT, PASSED, UNFINISHED, VIOLATED, audit
 
 HERE = "tests/conformance/"
 OURS = HERE + "tpe_adapter"
+WRONG = ["env", "TPE_MUTANT=grows_before_it_queues", HERE + "wrong_adapter"]
 ONE_WORKER = HERE + "one_worker_adapter.py"
 VECTORS = Path("spec/vectors.jsonl")
 HELLO = """read request; echo '{"version":1}'; read request; """
@@ -76,7 +77,7 @@ class Adapters(unittest.TestCase):
         with tempfile.NamedTemporaryFile("w") as no_vectors:
             print('{"version":1}', file=no_vectors, flush=True)
             for options in [[], [f"--vectors={no_vectors.name}"]]:
-                status, output = conform(HERE + "wrong_adapter", options=options)
+                status, output = conform(*WRONG, options=options)
                 self.assertEqual(status, VIOLATED)
                 self.assertLessEqual(int(re.search(r"after (\d+) command", output)[1]), 2, output)
                 self.assertRegex(output, r"pool_size +\d +\d +<--")
@@ -144,7 +145,7 @@ class KeepGoing(unittest.TestCase):
         self.assertIn('"shutdown_now: drained differs", first in "shutdown_now interrupts and drains"', output)
 
     def test_follows_a_pool_that_has_gone_its_own_way(self):
-        output = conform(HERE + "wrong_adapter", options=[*self.FEW, "--keep-going"])[1]
+        output = conform(*WRONG, options=[*self.FEW, "--keep-going"])[1]
         self.assertIn('FAILED: 3 distinct differences\n  "execute (enqueue): pool_size higher"', output)
         self.assertIn('\n  "execute (hand off): pool_size higher"', output)
         self.assertIn('\n  "execute (enqueue for an idle worker): pool_size higher"', output)

@@ -6,7 +6,7 @@ import sys
 import unittest
 
 from docs.examples.port.slips import SLIPS
-from tests.support.audit import PASSED, VIOLATED, audit
+from tests.support.audit import PASSED, UNFINISHED, VIOLATED, audit
 
 
 def search(*arguments):
@@ -25,7 +25,9 @@ class Sweep(unittest.TestCase):
         for slip in SLIPS:
             with self.subTest(slip):
                 status, output = search("--slip", slip)
-                self.assertEqual((status, "\nVIOLATED " in output), (VIOLATED, True), output)
+                is_hidden = slip == "no_point_before_sizes"
+                expected, message = (UNFINISHED, "the sizes lack a point") if is_hidden else (VIOLATED, "\nVIOLATED ")
+                self.assertEqual((status, message in output), (expected, True), output)
 
     def test_the_port_passes(self):
         status, output = search()

@@ -21,6 +21,9 @@ CAUGHT = {
     "no_rescue_at_zero_workers": ("core_zero_vs_shutdown", "no_stranded_task"),
     "blind_increment": ("caller_runs", "no_worker_after_stop"),
     "no_check_under_lock": ("caller_runs", "no_worker_after_stop"),
+    "leaves_task_with_no_thread": ("spawn_fails", "no_stranded_task"),
+    "saturated_for_no_thread": ("spawn_fails_past_core", "execute_order"),
+    "registers_before_starting": ("spawn_fails", "count_matches_workers"),
     "keeps_stale_interrupt": ("execute_vs_shutdown", "no_interrupt_before_stop"),
     "reads_state_before_clearing_interrupt": ("caller_runs", "interrupted_after_stop"),
     "reads_state_before_clearing_wake_up": ("shutdown_spares_the_busy", "shutdown_terminates"),
@@ -41,18 +44,21 @@ def races(*options, adapter=PORT):
     return audit("conform", "--races", *options, "--", *adapter)
 
 
-def port_with(statements):
+def port_with(statements, *arguments):
     """The worked port, after some Python that may replace its parts. `point` and `report` are the originals."""
     program = f"""
 import os, random, sys
 sys.path.insert(0, "{FOLDER}")
-import adapter, pool, stepping
+import adapter, slips
+slips.plant_from_command_line()
+del sys.argv[1:]
+import pool, stepping
 from stepping import Race
 point, report = Race.point, Race.report
 {statements}
 adapter.main()
 """
-    return [sys.executable, "-c", program]
+    return [sys.executable, "-c", program, *arguments]
 
 
 def replay_arguments(output):
@@ -71,10 +77,10 @@ class WorkedPort(unittest.TestCase):
             output,
             r"in \d{4,} schedules of \d\d scenarios, with up to 1 preemption, leaving out: \d+ skipped scenarios\n",
         )
-        self.assertIn('skipped for a custom queue: "custom_queue"', output)
+        self.assertRegex(output, r"for races\n  skipped \d\d scenarios that the protocol cannot express\n  up to 0")
 
     def test_each_slip_is_caught_and_replays(self):
-        self.assertEqual(CAUGHT.keys(), SLIPS.keys())
+        self.assertEqual(CAUGHT.keys(), SLIPS.keys() - {"no_point_before_sizes"})
         for slip, (scenario, broken) in CAUGHT.items():
             with self.subTest(slip):
                 status, found = races("--scenario", scenario, adapter=[*PORT, "--slip", slip])
@@ -105,6 +111,35 @@ Race.point = under_one_lock""")
         status, output = races("--scenario=late_offer", "--preemptions=0", adapter=adapter)
         self.assertEqual(status, PASSED, output)
 
+    def test_the_sizes_may_be_guarded_by_a_lock_or_kept_apart(self):
+        for statements in [
+            "Race.point = lambda s, kind, at, until=None: point(s, 'lock' if at == 'settings' else kind, at, until)",
+            """
+def kept_apart(race, kind, at, until=None):
+    if at != "settings":
+        return point(race, kind, at, until)
+    return point(race, kind, "core") and (kind == "read" or point(race, kind, "maximum"))
+Race.point = kept_apart""",
+        ]:
+            status, output = races("--scenario=raise_core", "--preemptions=0", adapter=port_with(statements))
+            self.assertEqual(status, PASSED, output)
+
+    def test_the_order_of_the_jdk_gets_a_hint_and_passes_only_without_failed_spawns(self):
+        options = ["--scenario=spawn_fails", "--preemptions=0"]
+        slip = "--slip=registers_before_starting"
+        self.assertIn("Start the thread first, and then report register.", races(*options, adapter=[*PORT, slip])[1])
+        adapter = port_with(
+            "Race.point = lambda s, kind, at, until=None: kind == 'spawn' or point(s, kind, at, until)", slip
+        )
+        status, output = races(*options, adapter=adapter)
+        self.assertEqual((status, "leaving out: " in output, "failed spawns" in output), (PASSED, True, True), output)
+
+    def test_a_task_may_throw_on_its_caller(self):
+        scenario = {"version": 1, "pool": {"core": 1, "queue": "synchronous", "policy": "caller_runs"}}
+        scenario["threads"] = [["execute A blocks", "execute B throws"]]
+        status, output = races("--scenario", json.dumps(scenario), "--schedule=-")
+        self.assertEqual((status, "runs B" in output, "< refused" in output), (PASSED, True, True), output)
+
     def test_a_schedule_from_elsewhere_is_refused(self):
         self.assertEqual(races("--scenario=late_offer", "--schedule=-")[0], PASSED)
         self.assertIn("does not fit", races("--scenario=late_offer", "--schedule=9999:1")[1])
@@ -126,7 +161,10 @@ class NotAPass(unittest.TestCase):
         self.assert_ends(UNFINISHED, "was asked for was skipped", races("--scenario=two_closes", *SMALL))
         self.assert_ends(UNFINISHED, "no scenario ran a task", races("--scenario=two_shutdowns", "--preemptions=0"))
         adapter = ["sh", "-c", """read hello; echo '{"version":1,"stepping":1,"lacks":["shutdown"]}'"""]
-        self.assert_ends(UNFINISHED, "skipped for shutdown, which the adapter lacks", races(adapter=adapter))
+        self.assert_ends(UNFINISHED, " scenarios for what the adapter lacks: shutdown\n", races(adapter=adapter))
+        adapter[-1] = adapter[-1].replace("shutdown", "await_termination")
+        result = races("--scenario=await_termination", adapter=adapter)
+        self.assert_ends(UNFINISHED, "skipped for await_termination, which the adapter lacks", result)
 
     def test_a_port_with_too_few_points(self):
         for is_missing, gap in [
@@ -141,6 +179,24 @@ class NotAPass(unittest.TestCase):
             self.assert_ends(
                 UNFINISHED, gap, races("--scenario=shutdown_now_interrupts", "--preemptions=0", adapter=adapter)
             )
+
+    def test_a_port_with_no_point_on_its_sizes(self):
+        without = "Race.point = lambda s, kind, at, until=None: {} or point(s, kind, at, until)"
+        for adapter in [
+            [*PORT, "--slip=no_point_before_sizes"],
+            port_with(without.format("at == 'settings'")),
+            port_with(without.format("at == 'settings' and kind == 'read'")),
+        ]:
+            result = races("--scenario=raise_core", "--preemptions=0", adapter=adapter)
+            self.assert_ends(UNFINISHED, "the sizes lack a point", result)
+
+    def test_a_port_that_parks_again_when_it_is_told_to_time_out(self):
+        adapter = port_with("""
+import sync
+park = sync.Parker.park
+sync.Parker.park = lambda parker, timeout=None: any(park(parker, timeout) for _ in iter(int, 1))""")
+        scenario = json.dumps({"version": 1, "pool": {"core": 0}, "threads": [["execute A"]]})
+        self.assert_ends(VIOLATED, "within 4,000 turns", races("--scenario", scenario, "--schedule=-", adapter=adapter))
 
     def test_a_port_that_does_not_say_what_it_does(self):
         for statements, message in [

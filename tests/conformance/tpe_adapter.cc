@@ -5,7 +5,7 @@
 
 #include "src/formats/json.h"
 #include "src/porting/protocol.h"
-#include "tests/conformance/driven_pool.h"
+#include "src/scenario/driven_pool.h"
 #include "tests/support/process_state.h"
 
 namespace tpe::testing {

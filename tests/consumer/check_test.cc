@@ -18,6 +18,7 @@ TEST(Uploader, LosesNothingAtShutdown) {
     tpe::check::expect(uploader.accounted_for() == 1, "every message is accounted for");
   });
   EXPECT_TRUE(report.passed()) << report;
+  EXPECT_EQ(report.explanation.find("lacks some of the flags"), std::string::npos) << report;
 }
 
 TEST(Uploader, CannotAskFirst) {

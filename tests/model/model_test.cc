@@ -19,11 +19,17 @@ Events operator+(Events first, const Events& second) {
 }
 
 // Thread, task and worker all have the number `n`.
-Events one(Kind kind, Id n = 1, bool flag = false) {
-  return {{.kind = kind, .thread = n, .worker = n, .task = n, .flag = flag}};
+Events one(Kind kind, Id n = 1, bool yes = false) {
+  return {{.kind = kind,
+           .thread = n,
+           .worker = n,
+           .task = n,
+           .is_from_own_task = yes,
+           .had_no_thread = yes,
+           .is_interrupted = yes}};
 }
 Events calls(Operation operation) { return {{.kind = call, .thread = 9, .operation = operation}}; }
-Events returns(Operation operation) { return {{.kind = return_, .thread = 9, .operation = operation, .flag = true}}; }
+Events returns(Operation operation) { return {{.kind = return_, .thread = 9, .operation = operation, .result = true}}; }
 Events reserves_helper(Id n) {
   return calls(Operation::add_helper) + Events{{.kind = reserve, .thread = 9, .worker = n}};
 }
@@ -58,6 +64,11 @@ std::vector<Refusal> guards() {
       {"leaves the pool stopped", queued(1) + stop_now, core_zero},
       {"interrupts every running task", running(1) + stop_now},
       {"reason was true", one(call) + one(reject)},
+      {"takes its task back",
+       one(call, 9) + one(enqueue, 9) + reserves_helper(9) + one(roll_back, 9, true) + returns(Operation::add_helper) +
+           one(return_, 9),
+       core_zero},
+      {"not as saturated", queued(2) + one(call) + one(reserve) + one(roll_back, 1, true) + one(reject), one_slot},
       {"for a new worker", idle_worker(1) + reserves_helper(1), core_zero},
       {"reserved from STOP on", stop + reserves_helper(1)},
       {"only to help", shutdown + reserves_helper(1)},
@@ -93,8 +104,9 @@ std::vector<Refusal> guards() {
       {"admitted only while", one(call) + one(admit) + one(call, 2) + one(admit, 2), threads_first(0)},
       {"only an admitted task", one(discharge), threads_first(0)},
       {"rejected as saturated only", one(call) + one(reject), threads_first(0)},
-      {"unfinished task that has none", idle_worker(1) + reserves_helper(2), {.sizes = {0, 2}, .threads_first = true}},
-      {"while the pool drains", running(1) + Events{{.kind = advance, .flag = true, .state = RunState::shutdown}} +
+      {"only a retained task", one(relieve), threads_first(0)},
+      {"demand that has none", idle_worker(1) + reserves_helper(2), {.sizes = {0, 2}, .threads_first = true}},
+      {"while the pool drains", running(1) + Events{{.kind = advance, .drains = true, .state = RunState::shutdown}} +
                                     one(call, 2, true) +
                                     Events{{.kind = reject, .thread = 2, .task = 2, .reason = Reason::shut_down}}},
   };
@@ -112,8 +124,9 @@ std::vector<Refusal> omissions() {
       {"no more workers idle", idle_worker(1) + resizes(0, 1)},
       {"cause to wait", calls(Operation::await_idle)},
       {"queued or running count", admitted(1) + one(drop), threads_first(1)},
+      {"count in the demand", one(retain), threads_first(1)},
       {"while the pool could grow",
-       admitted(1) + idle_worker(1) + one(dequeue) + one(start) + admitted(2),
+       admitted(1) + idle_worker(1) + one(dequeue) + one(start) + one(discharge) + admitted(2),
        {.sizes = {0, 2}, .threads_first = true}},
   };
 }

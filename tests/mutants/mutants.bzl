@@ -1,7 +1,7 @@
 """The mutants. Each is one realistic slip in one file of src/tpe/detail: this text, which must occur once, becomes that."""
 
 def _in(file, *mutants):
-    return [struct(file = file, name = name, edits = edits) for name, edits in mutants]
+    return [struct(place = file, name = name, edits = edits, killed_by = "") for name, edits in mutants]
 
 _EXECUTE = _in(
     "pool/pool.cc",
@@ -150,7 +150,7 @@ _THE_REST = _in(
     "future/future_core.cc",
     ("cancel_reaches_next_task", {"changed_.await([this] { return !delivering_.load(); });": ""}),
     ("dropped_task_leaves_future_pending", {"if (future_) future_->cancel_if_unstarted();": ""}),
-    ("future_done_before_captures_go", {"destroy_callable(); const Progress before = progress_.exchange(Progress::done);": "const Progress before = progress_.exchange(Progress::done); destroy_callable();"}),
+    ("future_done_before_captures_go", {"clean_up(); mark_task_done();": "end_run(); mark_task_done(); destroy_callable();"}),
     ("spinning_waiter_is_not_woken", {"(Progress::done); changed_.notify_all();": "(Progress::done);"}),
     ("two_cancels_win", {"phase_ == Phase::ending || cancelled_.exchange(true)": "phase_ == Phase::ending || (cancelled_.store(true), false)"}),
 ) + _in(
@@ -179,7 +179,15 @@ _SERVERS = _in(
     ("drain_rejects_own_tasks", {"is_draining_.store(true);": ";"}),
     ("drain_accepts_outsiders", {"is_in_task_of(*this) &&": ""}),
     ("drain_wakes_one_caller", {"waiters_.pool_shut_down();": "waiters_.state_or_sizes_changed();"}),
+) + _in(
+    "pool/pool_parts.cc",
     ("raised_capacity_wakes_nobody", {"}); waiters_.state_or_sizes_changed();": "});"}),
 )
 
 MUTANTS = _EXECUTE + _ADD + _TERMINATE + _SHUT_DOWN + _WORKER + _REMOVAL + _OMISSIONS + _THREADS + _WAKE_UPS + _FIFO + _THE_REST + _SERVERS
+
+# The proof needs this lock, but no search goes deep enough to show its race. Only the tie notices that it is gone.
+FOR_THE_TIE = _in(
+    "pool/pool.cc",
+    ("drain_tidies_without_the_lock", {"const Lock lock(workers_.main_lock); return ctl_.load()": "return ctl_.load()"}),
+)

@@ -20,7 +20,7 @@ def some_gaps(solver, proof, steps):
     return induction.gaps_in_steps(solver, proof, steps) or induction.gaps_in_theorems(solver, proof)
 
 
-class Counting(unittest.TestCase):
+class Theorems(unittest.TestCase):
     def test_every_theorem_is_proved(self):
         for proof in PROOFS:
             self.assertTrue(prove(proof))
@@ -30,6 +30,8 @@ class Counting(unittest.TestCase):
         named = {step.name.split(":")[0] for proof in PROOFS for step in proof.system.steps}
         self.assertEqual({function for function in named if not re.search(rf"\b{function}\(", sources)}, set())
 
+
+class NotVacuous(unittest.TestCase):
     def test_every_step_can_occur(self):
         for proof in PROOFS:
             untaken = runs.steps_that_no_run_takes(proof.system, SUBMITS_IN_A_DRAIN)

@@ -7,11 +7,12 @@ from typing import Any
 from spec.proof import growth as g
 from spec.proof import pool as p
 from spec.proof import pool_claims, wake_up_claims
+from spec.proof import saturation as s
 from spec.proof import wake_up as w
 from spec.proof.system import Proof
 from spec.proof.terms import TRUE, negation
 
-POOL, WAKE_UP, GROWTH = pool_claims.PROOF, wake_up_claims.PROOF, g.PROOF
+POOL, WAKE_UP, GROWTH, SATURATION = pool_claims.PROOF, wake_up_claims.PROOF, g.PROOF, s.PROOF
 NEVER = [negation(TRUE)]
 
 
@@ -39,6 +40,7 @@ STRANDS = "at rest the queue is empty"
 HANGS = "shutdown_terminates"
 SLEEPS = "parked beside a queued task"
 WAITS = "growth_follows_demand"
+OVERFILLS, REFUSES, LEAKS = "admitted only while", "rejected as saturated only if", "queued or running count"
 
 EXECUTE, SHUT_DOWN, STOP = "execute: is called", "shutdown: is called", "shutdown_now: is called"
 SET_FLAG = "shutdown: sets is_draining"
@@ -153,12 +155,28 @@ TWINS = [
     Twin("lock_is_kept", WAKE_UP, "the only threads inside the queue", {"ensure_scout: unlocks": {"sets": {}}}),
     # Growth under threads_first.
     Twin("caller_does_not_grow", GROWTH, WAITS, {"queue_and_grow: queues the task": {"then": []}}),
-    Twin("refusal_does_not_grow", GROWTH, WAITS, {"queue_and_grow: is refused": {"then": [g.discharging]}}),
-    Twin("withdrawal_does_not_grow", GROWTH, WAITS, {"withdraw: takes the task back": {"then": [g.discharging]}}),
-    Twin("new_worker_does_not_grow", GROWTH, WAITS, {"run_worker: begins": {"then": [g.idle]}}),
+    Twin("refusal_does_not_grow", GROWTH, WAITS, {"offer_or_discharge: is refused": {"then": []}}),
+    Twin("withdrawal_does_not_grow", GROWTH, WAITS, {"withdraw: takes the task back": {"at": g.will_check}}),
+    Twin("sequel_does_not_grow", GROWTH, WAITS, {"on_retained: user code follows the task": {"then": [g.busy]}}),
+    Twin("new_worker_does_not_grow", GROWTH, WAITS, {"run_worker: begins, with a check": {"then": [g.idle]}}),
     Twin("leaver_does_not_grow", GROWTH, WAITS, {"exit_worker: gives up its place": {"then": []}}),
+    Twin("stand_in_does_not_grow", GROWTH, WAITS, {"retire_threadless: gives up its place": {"then": []}}),
     Twin("raised_maximum_does_not_grow", GROWTH, WAITS, {"reconfigure: raises the maximum": {"then": []}}),
     Twin("growth_gives_up_after_lost_swap", GROWTH, WAITS, {"reserve_worker: loses the swap": {"then": []}}),
+    # Saturation under threads_first.
+    Twin("admits_by_blind_increment", SATURATION, OVERFILLS, {"try_admit: wins the swap": {"when": []}}),
+    Twin(
+        "admits_one_too_many",
+        SATURATION,
+        OVERFILLS,
+        {"try_admit: sees room at once": {"when": [s.difference(s.last_read) <= s.its_limit]}},
+    ),
+    Twin("no_new_look_after_lost_swap", SATURATION, OVERFILLS, {"try_admit: loses the swap": {"then": [s.swapping]}}),
+    Twin("trusts_last_read", SATURATION, REFUSES, {"try_admit: seems to be full": {"then": [s.refusing]}}),
+    Twin("lost_swap_is_saturation", SATURATION, REFUSES, {"try_admit: loses the swap": {"then": [s.refusing]}}),
+    Twin("limit_lacks_the_maximum", SATURATION, REFUSES, {"accept_threads_first: reads the maximum": {"sets": {}}}),
+    Twin("removal_does_not_discharge", SATURATION, LEAKS, {"on_removed: discharges the task": {"sets": {}}}),
+    Twin("run_does_not_discharge", SATURATION, LEAKS, {"finish: it has run, or expired": {"sets": {}}}),
 ]
 
 # These keep every theorem about rest, and never come to it.

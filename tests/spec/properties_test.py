@@ -27,9 +27,10 @@ def checked():
 
     names_by_check = {
         "model": required_in("model/step.cc", "model/obligations.cc"),
-        "harness": required_in("src/check/*.cc", "src/scenario/*.cc", "src/scenario/*.h"),
+        "harness": required_in("src/judge/*.cc", "src/scenario/*.cc", "src/scenario/*.h"),
         "Spin": set(re.findall(r"check\((\w+),", text_of("spec/*.pml"))) - {"property", "enough_slots"},
         "tpe::check": set(re.findall(r"^PROGRAM\((\w+),", text_of("tests/check/compose/*.cc"), re.MULTILINE)),
+        "generated": set(re.findall(r'(\w+),\s*"', text_of("model/composition/judge.cc"))),
         "proof": {name.split(":")[0] for proof in PROOFS for name in proof.theorem_names()}
         | set(re.findall(r'"theorem (\w+):', text_of("spec/proof/*.smt2"))),
     }

@@ -5,9 +5,13 @@ import sys
 from pathlib import Path
 
 
-def replace_once(text: str, old: str, new: str) -> str:
+def matches_of(old: str, text: str) -> list[re.Match[str]]:
     """Ignores how OLD is spaced, so that reformatting a file does not unhook its mutants."""
-    matches = list(re.finditer(r"\s*".join(map(re.escape, old.split())), text))
+    return list(re.finditer(r"\s*".join(map(re.escape, old.split())), text))
+
+
+def replace_once(text: str, old: str, new: str) -> str:
+    matches = matches_of(old, text)
     if len(matches) != 1:
         raise ValueError(f"the text to change occurs {len(matches)} times, not once: {old}")
     return text[: matches[0].start()] + new + text[matches[0].end() :]

@@ -1,4 +1,6 @@
 // Allocation that fails at each point in turn. This binary replaces operator new to do it.
+#include <malloc.h>
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -8,6 +10,7 @@
 
 #include "src/scenario/options_for.h"
 #include "tests/unit/helpers.h"
+#include "tpe/coroutine.h"
 
 namespace {
 
@@ -18,6 +21,12 @@ struct Injection {
   std::size_t largest = SIZE_MAX;  // anything larger fails
 };
 thread_local Injection injection;
+std::atomic<std::ptrdiff_t> bytes_in_use = 0;
+
+void* counted(void* memory, std::ptrdiff_t sign) noexcept {
+  if (memory != nullptr) bytes_in_use += sign * static_cast<std::ptrdiff_t>(malloc_usable_size(memory));
+  return memory;
+}
 
 void* allocate(std::size_t size, std::size_t alignment) {
   if (size > injection.largest) throw std::bad_alloc();
@@ -29,7 +38,7 @@ void* allocate(std::size_t size, std::size_t alignment) {
   if (injection.allocations_left > 0) --injection.allocations_left;
   void* memory = nullptr;
   if (posix_memalign(&memory, alignment, size) != 0) throw std::bad_alloc();
-  return memory;
+  return counted(memory, 1);
 }
 
 }  // namespace
@@ -39,11 +48,13 @@ void* operator new(std::size_t size) { return allocate(size, alignof(std::max_al
 void* operator new(std::size_t size, std::align_val_t alignment) {
   return allocate(size, static_cast<std::size_t>(alignment));
 }
-void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept { return std::malloc(size); }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept { return counted(std::malloc(size), 1); }
+void operator delete(void* memory) noexcept { std::free(counted(memory, -1)); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(counted(memory, -1)); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(counted(memory, -1)); }
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
+  std::free(counted(memory, -1));
+}
 // NOLINTEND(cppcoreguidelines-no-malloc)
 
 namespace tpe::testing {
@@ -192,6 +203,73 @@ TEST(every_way_of_letting_go_of_a_task_or_a_thread_works_with_no_memory) {
     pool.close();
   });
   CHECK(attempt.returned && !attempt.met_the_fault && removed.is_cancelled() && pool.is_terminated());
+}
+
+TEST(get_or_run_returns_or_throws_whichever_allocation_fails) {
+  ThreadPoolExecutor pool(one_worker());
+  const Occupy busy(pool);
+  for (int allocation = 0;; ++allocation) {
+    Future<int> last = pool.submit([] { return 1; }).then(pool, [](int value) { return value + 1; });
+    int result = 0;
+    const Attempt attempt = with_failure_at(allocation, false, [&] { result = last.get_or_run(); });
+    CHECK_EQUAL(result, attempt.returned ? 2 : 0);
+    if (!attempt.met_the_fault) break;
+  }
+}
+
+// ---- Memory that must not grow with the work that is done ----
+
+constexpr int many = 20'000;
+constexpr std::ptrdiff_t a_few_bytes_each = 4L * many;
+
+Future<std::ptrdiff_t> poll(ThreadPoolExecutor& pool, int rounds, const std::shared_ptr<void>& owner) {
+  if (rounds == 0) return pool.submit([] { return bytes_in_use.load(); });
+  return pool.submit(nothing).then(pool, [&pool, rounds, owner] { return poll(pool, rounds - 1, owner); });
+}
+
+Future<void> done_at_once() { co_return; }
+
+Future<std::ptrdiff_t> await_in_a_loop(ThreadPoolExecutor& pool) {
+  for (int round = 0; round < many; ++round) {
+    co_await done_at_once();
+    Promise<void> loser;
+    std::vector<Future<void>> race;
+    race.push_back(loser.future());
+    race.push_back(pool.submit(nothing));
+    co_await when_any(std::move(race));
+  }
+  co_return bytes_in_use.load();
+}
+
+TEST(a_loop_of_continuations_holds_nothing_for_its_earlier_rounds) {
+  ThreadPoolExecutor pool(server_pool(2, 10));
+  const std::ptrdiff_t before = bytes_in_use;
+  const std::shared_ptr<void> owner = std::make_shared<int>();
+  CHECK(poll(pool, many, owner).get() - before < a_few_bytes_each && owner.use_count() == 1);
+}
+
+TEST(nor_does_a_waiter_that_runs_a_loop) {
+  ThreadPoolExecutor pool(server_pool(1, 10));
+  const Occupy busy(pool);
+  const std::ptrdiff_t before = bytes_in_use;
+  CHECK(await_in_a_loop(pool).get_or_run() - before < a_few_bytes_each);
+}
+
+TEST(after_a_burst_a_server_and_a_scheduler_give_their_memory_back) {
+  ThreadPoolExecutor pool(server_pool(1, unlimited));
+  Scheduler timers(pool);
+  const Future<void> remaining = timers.after(24h);
+  const Occupy busy(pool);
+  const std::ptrdiff_t before = bytes_in_use;
+  {
+    std::vector<Future<void>> burst;
+    for (int i = 0; i < many; ++i) burst.push_back(pool.submit(nothing)), burst.push_back(timers.after(24h));
+    for (std::size_t i = 1; i < burst.size(); i += 2) burst[i].cancel(false);
+    busy.release();
+    pool.await_idle();
+  }
+  settle();
+  CHECK(bytes_in_use - before < a_few_bytes_each);
 }
 
 }  // namespace

@@ -1,13 +1,17 @@
 #include "tpe/asio.h"
 
 #include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/bind_executor.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <memory>
+#include <optional>
 #include <stdexcept>
+#include <thread>
+#include <vector>
 
 #include "tests/unit/helpers.h"
 
@@ -98,6 +102,14 @@ TEST(every_handler_is_decorated_once_as_it_is_posted) {
   CHECK_EQUAL(decorated, 6);
 }
 
+TEST(a_handler_may_return_a_reference) {
+  ThreadPoolExecutor pool(one_worker());
+  std::ostringstream out;
+  AsioExecutor(pool).execute([&]() -> std::ostream& { return out << "ran"; });
+  pool.close();
+  CHECK_EQUAL(out.str(), "ran");
+}
+
 TEST(an_executor_that_is_first_made_after_close_runs_nothing) {
   ThreadPoolExecutor pool(one_worker());
   pool.close();
@@ -117,6 +129,97 @@ TEST(a_handler_may_destroy_the_pool) {
   is_posted.open();
   is_gone.wait();
   CHECK(pool == nullptr);
+}
+
+TEST(a_pool_may_be_destroyed_while_its_timers_come_due) {
+  for (int round = 0; round < 20; ++round) {
+    std::atomic<int> gone = 0;
+    {
+      ThreadPoolExecutor pool(one_worker());
+      const Latch first_is_due;
+      for (int i = 0; i < 200; ++i) {
+        auto timer = std::make_shared<asio::steady_timer>(AsioExecutor(pool), 1ms + i * 10us);
+        timer->async_wait(
+            [timer, first_is_due, capture = on_destruction([&] { ++gone; })](auto) { first_is_due.open(); });
+      }
+      first_is_due.wait();
+    }
+    CHECK_EQUAL(gone.load(), 200);
+  }
+}
+
+TEST(the_last_owner_of_a_pool_may_be_a_handler_that_asios_own_thread_drops) {
+  struct Server {
+    ThreadPoolExecutor pool{one_worker()};
+    asio::steady_timer timer{AsioExecutor(pool), 24h};
+  };
+  const Latch is_let_go;
+  const Latch has_shut_down;
+  auto server = std::make_shared<Server>();
+  auto pending = std::make_shared<asio::steady_timer>(AsioExecutor(server->pool), 24h);
+  pending->async_wait([pending, capture = on_destruction([has_shut_down] { has_shut_down.open(); })](auto) {});
+  pending.reset();
+  server->timer.async_wait([owner = on_destruction([server, is_let_go] { is_let_go.wait(); })](auto) {});
+  server->pool.close();
+  server->timer.cancel();
+  server.reset();
+  is_let_go.open();
+  has_shut_down.wait();
+  settle();
+}
+
+TEST(a_strand_whose_pool_is_gone_may_be_assigned_to) {
+  auto pool = std::make_unique<ThreadPoolExecutor>(one_worker());
+  auto strand = asio::make_strand(AsioExecutor(*pool));
+  auto erased = asio::make_strand(asio::any_io_executor(AsioExecutor(*pool)));
+  for (const bool erased_goes_last : {false, true}) {
+    pool = std::make_unique<ThreadPoolExecutor>(one_worker());
+    if (!erased_goes_last) erased = asio::make_strand(asio::any_io_executor(AsioExecutor(*pool)));
+    strand = asio::make_strand(AsioExecutor(*pool));
+    if (erased_goes_last) erased = asio::make_strand(asio::any_io_executor(AsioExecutor(*pool)));
+  }
+  std::atomic<int> runs = 0;
+  asio::post(strand, [&] { ++runs; });
+  asio::post(erased, [&] { ++runs; });
+  pool->close();
+  CHECK_EQUAL(runs.load(), 2);
+}
+
+TEST(a_strand_may_be_posted_to_while_its_pool_is_destroyed) {
+  for (int round = 0; round < 50; ++round) {
+    std::optional<ThreadPoolExecutor> pool(std::in_place, one_worker());
+    std::vector<asio::strand<AsioExecutor>> strands;
+    strands.reserve(200);
+    while (strands.size() < 200) strands.push_back(asio::make_strand(AsioExecutor(*pool)));
+    std::atomic<int> gone = 0;
+    const Latch is_posting;
+    std::jthread poster([&] {
+      is_posting.open();
+      for (const auto& strand : strands) asio::post(strand, [capture = on_destruction([&] { ++gone; })] {});
+    });
+    is_posting.wait();
+    pool.reset();
+    poster.join();
+    CHECK_EQUAL(gone.load(), 200);
+  }
+}
+
+TEST(async_wait_completes_on_the_handlers_executor_with_the_result_or_the_error) {
+  ThreadPoolExecutor pool(one_worker());
+  asio::io_context context;
+  Log log;
+  const auto handler = asio::bind_executor(context, [&](const std::exception_ptr& error, int value) {
+    log.add(error ? detail::what(error) : std::to_string(value));
+  });
+  const Occupy busy(pool);
+  async_wait(pool.submit([] { return 1; }), handler);
+  async_wait(pool.submit([]() -> int { throw std::runtime_error("thrown"); }), handler);
+  busy.release();
+  pool.await_idle();
+  CHECK(log.text().empty());
+  context.run();
+  CHECK_EQUAL(log.text(), "1 thrown");
+  CHECK_THROWS(std::logic_error, async_wait(Future<int>(), handler));
 }
 
 // Asio 1.74 has coroutines only with g++.
@@ -141,6 +244,29 @@ TEST(co_spawn_runs_on_the_pool_and_one_that_is_still_waiting_goes_with_it) {
     pool.close();
   }
   CHECK(is_gone);
+}
+
+std::unique_ptr<int> make_one() { return std::make_unique<int>(1); }
+
+asio::awaitable<int> add_futures(ThreadPoolExecutor& pool) {
+  co_await async_wait(pool.submit(nothing), asio::use_awaitable);
+  const std::unique_ptr<int> one = co_await async_wait(pool.submit(make_one), asio::use_awaitable);
+  Future<void> cancelled = Promise<void>().future();
+  try {
+    co_await async_wait(std::move(cancelled), asio::use_awaitable);
+  } catch (const Cancelled&) {
+    co_return *one + 1;
+  }
+  co_return 0;
+}
+
+TEST(an_asio_coroutine_awaits_futures) {
+  ThreadPoolExecutor pool(one_worker());
+  Promise<int> result;
+  asio::co_spawn(AsioExecutor(pool), add_futures(pool),
+                 [&](std::exception_ptr, int value) { result.set_value(value); });
+  CHECK_EQUAL(result.future().get(), 2);
+  pool.close();
 }
 
 #endif

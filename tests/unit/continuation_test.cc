@@ -1,5 +1,7 @@
 // Promises, continuations and gatherings on real threads. Their races are in tests/check/compose.
+#include <algorithm>
 #include <atomic>
+#include <deque>
 #include <memory>
 #include <stdexcept>
 #include <vector>
@@ -208,6 +210,98 @@ TEST(when_any_hands_back_the_futures_one_by_one) {
     all.erase(all.begin() + static_cast<std::ptrdiff_t>(index));
     futures = std::move(all);
   }
+}
+
+TEST(a_chain_whose_every_link_waits_for_something_else_does_not_overflow_the_stack) {
+  ThreadPoolExecutor pool(one_worker());
+  Promise<void> never;
+  const Future<void> not_done = never.future();
+  for (const bool polls : {true, false}) {
+    std::vector<Promise<void>> links(polls ? long_chain : long_chain / 4);
+    std::size_t calls = 0;
+    for (std::size_t i = 0; i + 1 < links.size(); ++i) {
+      links[i].future().on_done([&, i](Future<void>) {
+        links[i + 1].set_value();
+        polls ? (void)not_done.wait_for(0s) : pool.submit(nothing).get();
+        ++calls;
+      });
+    }
+    links[0].set_value();
+    CHECK_EQUAL(calls, links.size() - 1);
+  }
+}
+
+TEST(and_one_whose_every_link_waits_for_the_rest_of_it_still_ends) {
+  constexpr std::size_t length = 300;
+  std::vector<Promise<void>> started(length);
+  std::vector<Promise<void>> ended(length + 1);
+  ended[length].set_value();
+  for (std::size_t i = 0; i < length; ++i) {
+    started[i].future().on_done([&, i](Future<void>) {
+      if (i + 1 < length) started[i + 1].set_value();
+      const Future<void> rest = ended[i + 1].future();
+      i < length / 2 ? rest.wait() : eventually([&] { return rest.wait_for(0s); });
+      ended[i].set_value();
+    });
+  }
+  started[0].set_value();
+  CHECK(ended[0].future().is_done());
+}
+
+// Rounds that each wait for the test. Each depth is a callable of another type, as if it were written out.
+struct Rounds {
+  template <int Depth>
+  Future<int> nest() {
+    return next_step().then(pool, [this, capture = counted()] {
+      if constexpr (Depth == 0) {
+        return pool.submit([this] { return alive; });
+      } else {
+        return nest<Depth - 1>();
+      }
+    });
+  }
+
+  Future<int> loop_and_then_nest(int left) {
+    return next_step().then(pool, [this, left] { return left == 0 ? nest<2>() : loop_and_then_nest(left - 1); });
+  }
+
+  Future<void> next_step() { return steps.emplace_back().future(); }
+  std::shared_ptr<void> counted() {
+    return ++alive, on_destruction([this] { --alive; });
+  }
+
+  void advance(std::size_t until) {
+    for (; taken < std::min(until, steps.size()); ++taken) steps[taken].set_value(), pool.await_idle();
+  }
+
+  int alive = 0;
+  std::size_t taken = 0;
+  std::deque<Promise<void>> steps;
+  ThreadPoolExecutor pool{one_worker()};
+};
+
+TEST(continuations_that_are_nested_and_are_no_loop_all_keep_their_captures) {
+  for (const std::size_t head_start : {0U, 6U}) {
+    Rounds rounds;
+    Future<int> inner = rounds.nest<12>();
+    rounds.advance(head_start);
+    Future<int> outer = ready(0).then(rounds.pool, [&](int) { return std::move(inner); });
+    rounds.pool.await_idle();
+    rounds.advance(100);
+    CHECK(outer.get() == 13 && rounds.alive == 0);
+  }
+}
+
+TEST(and_so_do_those_that_follow_a_loop) {
+  Rounds rounds;
+  Future<int> last = rounds.loop_and_then_nest(30);
+  rounds.advance(100);
+  CHECK(last.get() == 3 && rounds.alive == 0);
+}
+
+TEST(when_all_can_be_named_as_a_function) {
+  ThreadPoolExecutor pool(one_worker());
+  CHECK(ready(std::vector<Future<int>>()).then(pool, when_all<int>).get().empty());
 }
 
 }  // namespace

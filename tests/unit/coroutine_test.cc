@@ -67,7 +67,11 @@ Future<int> hop_and_add(ThreadPoolExecutor& pool, int times) {
 }
 
 TEST(neither_a_long_chain_nor_a_long_loop_overflows_the_stack) {
+#ifdef __SANITIZE_ADDRESS__
+  constexpr int length = 5'000;  // it takes milliseconds over each exception
+#else
   constexpr int length = 100'000;
+#endif
   for (const bool is_cancelled : {false, true}) {
     Promise<int> promise;
     Future<int> last = promise.future();

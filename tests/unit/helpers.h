@@ -22,6 +22,7 @@ namespace tpe::testing {
 using namespace std::chrono_literals;  // NOLINT(google-global-names-in-headers)
 
 inline void nothing() {}
+inline void fail() { throw std::runtime_error("failed"); }
 inline void settle() { await_other_threads_asleep(); }
 
 // For what only a real time-out brings about.

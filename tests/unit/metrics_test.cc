@@ -8,8 +8,6 @@ namespace {
 
 using std::chrono::nanoseconds;
 
-void fail() { throw std::runtime_error("failed"); }
-
 TEST(report_every_refusal_and_every_failure_is_counted_with_no_option_on) {
   ThreadPoolExecutor pool({.core_pool_size = 1,
                            .queue = bounded_queue(1),
@@ -93,6 +91,31 @@ TEST(several_pools_share_a_page_with_each_header_once) {
     CHECK(occurrences(page.str(), "# TYPE tpe_threads ") == 1 && occurrences(page.str(), "\ntpe_threads{") == 2);
   }
   CHECK_THROWS(std::invalid_argument, write_prometheus(page, {{pool, "a"}, {pool, "a"}}));
+}
+
+TEST(each_scrape_gets_its_headers_once_on_a_stream_that_is_used_again) {
+  struct Unseekable : std::streambuf {
+    int overflow(int character) override { return text += static_cast<char>(character), character; }
+    std::string text;
+  };
+  const ThreadPoolExecutor pool;
+  Unseekable pipe;
+  std::ostream socket(&pipe);
+  std::ostringstream reused;
+  for (int scrape = 0; scrape < 2; ++scrape) {
+    pipe.text.clear();
+    reused.str("");
+    for (std::ostream* out : {&socket, static_cast<std::ostream*>(&reused)}) {
+      write_prometheus(*out << "app_up 1\n", {{pool, "a"}, {pool, "b"}});
+      write_prometheus(*out, pool, "c");
+      write_prometheus(*out, {{pool, "d"}});
+    }
+    CHECK(occurrences(pipe.text, "# TYPE tpe_threads ") == 1 && occurrences(reused.str(), "# TYPE tpe_threads ") == 1);
+  }
+  std::ostringstream copy;
+  copy.copyfmt(reused);
+  write_prometheus(copy, pool, "e");
+  CHECK(occurrences(copy.str(), "# TYPE tpe_threads ") == 1);
 }
 
 }  // namespace

@@ -38,6 +38,47 @@ TEST(a_task_that_its_waiter_has_run_gives_up_its_slot_or_can_be_purged) {
   CHECK_EQUAL(plain.stats().queue_size, 0);
 }
 
+TEST(a_task_that_its_waiter_has_run_is_in_none_of_the_pools_hooks_or_figures) {
+  for (int kind = 0; kind < 3; ++kind) {
+    Log log;
+    Options options = one_worker();
+    options.record_timings = kind == 2;
+    if (kind == 1) options.before_execute = [&](const Task&) { log.add("before"); };
+    if (kind == 1) options.after_execute = [&](const Task&, const std::exception_ptr&) { log.add("after"); };
+    if (kind == 2) {
+      options.decorate = [&](Task task) -> Task {
+        return [&, task = std::move(task)]() mutable { log.add("in"), task(); };
+      };
+    }
+    ThreadPoolExecutor pool(std::move(options));
+    const Occupy busy(pool);
+    pool.submit(nothing).get_or_run();
+    busy.release();
+    pool.await_idle();
+    CHECK_EQUAL(log.text(), kind == 0 ? "" : kind == 1 ? "before after" : "in");
+    CHECK(pool.stats().completed_task_count == 1 && pool.stats().task_count == 1);
+    CHECK_EQUAL(pool.metrics().run_time.count(), kind == 2 ? 1 : 0);
+  }
+}
+
+TEST(the_innermost_of_many_nested_waits_sees_an_interrupt_from_the_middle) {
+  ThreadPoolExecutor pool(one_worker());
+  const Occupy busy(pool);
+  std::vector<Future<bool>> levels(50);
+  bool was_seen = false;
+  const std::function<bool(std::size_t)> descend = [&](std::size_t level) {
+    if (level == levels.size()) {
+      was_seen = !this_task::is_interrupted() && levels[25].cancel(true) && this_task::is_interrupted();
+      return true;
+    }
+    levels[level] = pool.submit([&, level] { return descend(level + 1); });
+    if (level != 25) return levels[level].get_or_run();
+    CHECK_THROWS(Cancelled, levels[level].get_or_run());
+    return !this_task::is_interrupted();
+  };
+  CHECK(descend(0) && was_seen);
+}
+
 TEST(an_interrupted_waiter_runs_nothing_and_a_task_on_its_waiter_can_be_interrupted) {
   ThreadPoolExecutor pool(one_worker());
   const auto nested = [&] {
@@ -96,7 +137,7 @@ TEST(on_a_full_pool_the_caller_does_it_all_and_no_policy_is_called) {
   const Occupy busy(pool);
   int visits = 0;
   parallel_for(pool, 0, 100, [&](int) { ++visits; });
-  CHECK(visits == 100 && pool.stats().rejected_count == 0);
+  CHECK(visits == 100 && pool.stats().rejected_count == 0 && pool.metrics().refused_count == 0);
 }
 
 TEST(the_first_exception_stops_a_loop_that_would_never_end) {

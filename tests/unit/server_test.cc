@@ -9,8 +9,6 @@
 namespace tpe::testing {
 namespace {
 
-void fail() { throw std::runtime_error("failed"); }
-
 Options with(Options options, const std::function<void(Options&)>& change) {
   change(options);
   return options;

@@ -50,12 +50,15 @@ TEST(id_and_priority_survive_moves) {
 
 TEST(large_overaligned_and_self_referring_captures_survive_moves) {
   struct alignas(128) Aligned {
-    char byte = 'a';
+    void operator()() const { *seen += reinterpret_cast<std::uintptr_t>(this) % 128 == 0 ? "a" : "?"; }
+    std::string* seen;
   };
   std::string seen;
   std::vector<Task> tasks;
-  tasks.emplace_back(
-      [&seen, aligned = Aligned()] { seen += reinterpret_cast<std::uintptr_t>(&aligned) % 128 == 0 ? "a" : "?"; });
+  // On the heap, since under g++'s AddressSanitizer the stack does not honour so large an alignment.
+  const auto aligned = std::make_unique<Aligned>();
+  aligned->seen = &seen;
+  tasks.emplace_back(*aligned);
   tasks.emplace_back([&seen, large = std::array<char, 500>{'b'}] { seen += large[0]; });
   tasks.emplace_back([&seen, short_string = std::string("c")] { seen += short_string; });
   for (Task& task : tasks) task();

@@ -176,6 +176,17 @@ TEST(the_default_size_follows_a_containers_quota) {
   CHECK_EQUAL(cpus_by_quota("", {}), 0);
 }
 
+TEST(whatever_the_programs_locale_makes_of_a_space) {
+  struct SpacedThousands : std::numpunct<char> {
+    char do_thousands_sep() const override { return ' '; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  const std::locale before = std::locale::global(std::locale(std::locale::classic(), new SpacedThousands()));
+  const int cpus = cpus_by_quota("0::/\n", {{"cpu.max", "200000 100000"}});
+  std::locale::global(before);
+  CHECK_EQUAL(cpus, 2);
+}
+
 // ---- Wake-ups ----
 
 // How many of `count` threads wake because of `action`, once all are asleep in `wait`.

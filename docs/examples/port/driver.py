@@ -13,6 +13,10 @@ Request = dict[str, Any]
 NEVER = 1e6  # seconds
 
 
+class ToldToThrow(Exception):
+    """A task's own exception. Under caller-runs it comes out of `execute`."""
+
+
 def read_request() -> Request:
     return dict(json.loads(sys.stdin.readline() or '{"op": "quit"}'))
 
@@ -48,6 +52,6 @@ def answer_to(request: Request, pool: Pool, tasks: dict[int, Task], drained: lis
                 drained += pool.shutdown_now()
             case "await_termination":
                 has_succeeded = pool.await_termination(NEVER if request["timed"] else None)
-    except (RejectedExecution, ValueError):
+    except (RejectedExecution, ToldToThrow, ValueError):
         has_succeeded = False
     return "ok" if has_succeeded else "refused"

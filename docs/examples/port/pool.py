@@ -72,7 +72,7 @@ class Pool:
         while made_room and refusal == "saturated":
             made_room = self._drop_oldest()
             refusal = self._admit(task)
-        if self.policy == "abort" or refusal == "no_thread":
+        if self.policy == "abort" or (self.policy == "discard_oldest" and refusal == "no_thread"):
             raise RejectedExecution(refusal)
 
     def _admit(self, task: Task) -> str | None:

@@ -3,7 +3,7 @@
 import threading
 
 import sync
-from driver import NEVER, Request, answer_to, pool_for, task_for
+from driver import NEVER, Request, ToldToThrow, answer_to, pool_for, task_for
 from sync import Parker
 from work_queue import Task
 
@@ -51,7 +51,7 @@ class Settled:
         del self.running[number]
         self.interrupted.discard(number)
         if self.endings.pop(number) == "throw":
-            raise RuntimeError("told to throw")
+            raise ToldToThrow
 
     def end_task(self, number: int, how: str) -> None:
         parker = self.running[number]

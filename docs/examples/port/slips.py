@@ -18,6 +18,17 @@ SLIPS = {
     "no_rescue_at_zero_workers": ("has_failed = ctl.workers == 0 and", "has_failed = False and"),
     "blind_increment": ("self.ctl.swap_if_still(ctl, ctl.plus(1))", "self.ctl.update(lambda now: now.plus(1))"),
     "no_check_under_lock": ("if self.ctl.load().state >= State.STOP: return Spawn.REFUSED", "pass"),
+    # Failing to start a thread.
+    "leaves_task_with_no_thread": ("if has_failed and self.ctl", "if False and self.ctl"),
+    "saturated_for_no_thread": ('"no_thread" if spawn is Spawn.FAILED', '"saturated" if spawn is Spawn.FAILED'),
+    "registers_before_starting": (
+        "if not start_thread(lambda: self._run_worker(worker)): return Spawn.FAILED self.workers.append(worker)"
+        ' self.largest = max(self.largest, len(self.workers)) report("register", worker=worker.number)'
+        " return Spawn.ADDED",
+        'self.workers.append(worker); report("register", worker=worker.number)'
+        "; self.largest = max(self.largest, len(self.workers))"
+        "; return Spawn.ADDED if start_thread(lambda: self._run_worker(worker)) else Spawn.FAILED",
+    ),
     # Running and leaving.
     "keeps_stale_interrupt": ("worker.parker.clear_interrupt() if self.ctl", "if self.ctl"),
     "reads_state_before_clearing_interrupt": (
@@ -46,6 +57,8 @@ SLIPS = {
         "self.ctl.swap_if_still(ctl, Ctl(State.TIDYING, 0))",
         "self.ctl.update(lambda _: Ctl(State.TIDYING, 0))",
     ),
+    # Hiding an access from the search, which is then unfinished.
+    "no_point_before_sizes": ("self.settings.store(after)", "self.settings._value = after"),
 }
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 import sync
-from driver import Request, answer_to, pool_for, read_request, task_for
+from driver import Request, ToldToThrow, answer_to, pool_for, read_request, task_for
 from sync import Parker
 from work_queue import Task
 
@@ -114,4 +114,4 @@ class Race(sync.Probe):
         if call["body"] == "blocks":
             self.point("park", f"task {number}", lambda: number in self.finished or bool(parker and parker.interrupted))
         if call["body"] == "throws":
-            raise RuntimeError("told to throw")
+            raise ToldToThrow

@@ -11,13 +11,7 @@ namespace {
 
 using enum model::Kind;
 
-bool changes_queue(model::Kind kind) { return is_one_of(kind, enqueue, hand_off, dequeue, withdraw, drain, drop); }
-bool changes_ctl(model::Kind kind) { return is_one_of(kind, reserve, roll_back, retire, advance, tidy, terminate); }
-
-// In the algorithm, another thread can run between any two of these.
-bool is_a_step_of_its_own(model::Kind kind) {
-  return changes_queue(kind) || changes_ctl(kind) || is_one_of(kind, register_, start, interrupt, deregister);
-}
+using model::Changes;
 
 // "w12 lock" and "w3 lock" are both "wN lock".
 std::string without_numbers(const std::string& name) {
@@ -34,7 +28,8 @@ std::string word(model::Kind kind) { return std::string(model::name_of(kind)); }
 
 }  // namespace
 
-void Census::add(const Point& from, const Reply& reply) {
+void Census::add(const Program& program, std::size_t thread, const Point& from, const Reply& reply) {
+  sizes_.add(program, thread, from, reply);
   if (!counted_.insert((reply.digest * 31) + from.object + static_cast<std::uint64_t>(from.kind)).second) return;
   if (reply.point.kind != Point::Kind::end) kinds_at_[without_numbers(reply.point.at)].insert(reply.point.kind);
   add_effects(from, reply);
@@ -48,11 +43,13 @@ void Census::add_effects(const Point& from, const Reply& reply) {
     const auto* event = std::get_if<model::Event>(&item);
     if (event == nullptr) continue;
     const model::Kind kind = event->kind;
-    if (!may_write && (changes_queue(kind) || changes_ctl(kind))) unannounced_.insert(kind);
+    const Changes changes = event->shape().changes;
+    if (!may_write && (changes == Changes::queue || changes == Changes::ctl)) unannounced_.insert(kind);
     if (kind == reserve && from.kind == Point::Kind::write) ctl_ = without_numbers(from.at);
     if (kind == advance && !lock.empty()) state_locks_.insert(lock);
     if (kind == return_ && previous == enqueue) in_one_turn_.insert({enqueue, return_, lock});  // the second look
-    if (!is_a_step_of_its_own(kind)) continue;
+    // In the algorithm, another thread can run between any two of the rest.
+    if (changes == Changes::other) continue;
     if (previous && (kind != drain || previous != drain)) in_one_turn_.insert({*previous, kind, lock});
     previous = kind;
   }
@@ -76,6 +73,8 @@ std::vector<std::string> Census::gaps() const {
   std::set<std::string> sentences;
   if (ctl_ && !kinds_at_.at(*ctl_).contains(Point::Kind::read))
     sentences.insert(in_quotes(*ctl_) + " has no read point");
+  if (sizes_.lacks_a_point())
+    sentences.insert("the sizes lack a point: resize writes or locks nothing that execute uses before it reserves");
   for (const model::Kind kind : unannounced_)
     sentences.insert("no write or lock point comes just before " + word(kind));
   for (const auto& [first, second, lock] : in_one_turn_) {

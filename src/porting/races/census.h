@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "src/porting/races/sizes_watch.h"
 #include "src/porting/races/stepped_port.h"
 
 namespace tpe::audit {
@@ -15,8 +16,10 @@ namespace tpe::audit {
 // pass a port with no points whatever its races.
 class Census {
  public:
-  // A turn began at `from` and gave `reply`.
-  void add(const Point& from, const Reply& reply);
+  void begin_run() { sizes_.begin_run(); }
+
+  // That thread's turn began at `from` and gave `reply`.
+  void add(const Program& program, std::size_t thread, const Point& from, const Reply& reply);
 
   [[nodiscard]] bool has_seen(Point::Kind kind) const;
 
@@ -43,6 +46,7 @@ class Census {
   std::set<Pair> in_one_turn_;
   std::set<std::string> state_locks_;  // under which the state advances
   std::optional<std::string> ctl_;     // its name, if it is an atomic
+  SizesWatch sizes_;
 };
 
 }  // namespace tpe::audit

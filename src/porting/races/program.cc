@@ -6,7 +6,6 @@
 namespace tpe::audit {
 namespace {
 
-using Verb = Op::Verb;
 using Body = TaskSpec::Body;
 
 // Naming what is known, so that whatever the scenario language gains is skipped and never silently ignored.
@@ -27,15 +26,15 @@ class Translator {
     for (const Op* op : all_ops(scenario_)) {
       for (const TaskSpec& task : op->tasks) {
         program_.task_names.push_back(task.name);
-        if (task.body == Body::blocks) clean_up.push_back({.verb = Verb::release, .target = task.name});
+        if (task.body == Body::blocks) clean_up.push_back({.verb = Op::Verb::release, .target = task.name});
       }
     }
-    clean_up.push_back({Verb::shutdown});
+    clean_up.push_back({Op::Verb::shutdown});
     for (const std::vector<Op>& thread : scenario_.threads) json["threads"].push_back(calls(thread));
     json["threads"].push_back(calls(scenario_.setup));
     json["threads"].push_back(calls(clean_up));
     json["threads"].push_back(
-        calls(std::vector<Op>(scenario_.faults.spawn_failures > 0 ? 1 : 0, {Verb::shutdown_now})));
+        calls(std::vector<Op>(scenario_.faults.spawn_failures > 0 ? 1 : 0, {Op::Verb::shutdown_now})));
     return json;
   }
 
@@ -49,7 +48,8 @@ class Translator {
     const std::string policy = pool["policy"];
     if (scenario_.config.order == model::Order::any) throw CannotRun("a custom queue");
     if (std::ranges::count(settled_policy_names, policy) == 0) throw CannotRun("a blocking policy");
-    if (policy == "discard_oldest" && hello_.deviations.contains(2)) throw CannotRun("declared deviation 2");
+    if (policy == "discard_oldest" && hello_.deviations.contains(2))
+      throw AdapterLacks("discard_oldest without deviation 2");
     need(policy);
     need(pool["queue"]);
     if (scenario_.config.sizes.core_times_out) need("core_timeout");
@@ -66,20 +66,20 @@ class Translator {
     const std::string text = to_text(op);
     const std::string verb = text.substr(0, text.find(' '));
     const std::string& task = op.tasks.empty() ? op.target : op.tasks.front().name;
-    Json json{{"id", program_.calls.size()}, {"op", op.verb == Verb::release ? "finish" : verb}};
+    Json json{{"id", program_.calls.size()}, {"op", op.verb == Op::Verb::release ? "finish" : verb}};
     if (!task.empty()) json["task"] = number_of(task);
     program_.calls.push_back(
         {op.verb, brief_text(op), json.value("task", model::no_task), {op.core, op.maximum, op.flag}});
     switch (op.verb) {
-      case Verb::execute: json.update(body_of(op.tasks.front())); break;
-      case Verb::resize: json.update({{"core", op.core}, {"maximum", op.maximum}}); break;
-      case Verb::core_timeout: json["allow"] = op.flag; break;
-      case Verb::await_termination: json["timed"] = op.flag; break;
-      case Verb::shutdown_now: need("interrupts"); break;
-      case Verb::release:
-      case Verb::remove:
-      case Verb::prestart:
-      case Verb::shutdown: break;
+      case Op::Verb::execute: json.update(body_of(op.tasks.front())); break;
+      case Op::Verb::resize: json.update({{"core", op.core}, {"maximum", op.maximum}}); break;
+      case Op::Verb::core_timeout: json["allow"] = op.flag; break;
+      case Op::Verb::await_termination: json["timed"] = op.flag; break;
+      case Op::Verb::shutdown_now: need("interrupts"); break;
+      case Op::Verb::release:
+      case Op::Verb::remove:
+      case Op::Verb::prestart:
+      case Op::Verb::shutdown: break;
       default: throw CannotRun(verb);
     }
     need(json["op"]);
@@ -100,7 +100,7 @@ class Translator {
   }
 
   void need(const std::string& capability) const {
-    if (hello_.lacks.contains(capability)) throw CannotRun(capability + ", which the adapter lacks");
+    if (hello_.lacks.contains(capability)) throw AdapterLacks(capability);
   }
 
   Program& program_;

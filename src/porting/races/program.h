@@ -1,4 +1,4 @@
-// A scenario, as the stepping protocol gives it to a port. docs/races.md describes the protocol.
+// A scenario, as the stepping protocol gives it to a port. docs/port/races.md describes the protocol.
 #pragma once
 
 #include <cstddef>
@@ -16,6 +16,13 @@ namespace tpe::audit {
 class CannotRun : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+class AdapterLacks : public CannotRun {
+ public:
+  explicit AdapterLacks(const std::string& lacked) : CannotRun(lacked + ", which the adapter lacks"), lack(lacked) {}
+
+  std::string lack;
 };
 
 struct Program {

@@ -1,49 +1,18 @@
-#include "src/porting/races/races.h"
-
-#include <chrono>
-#include <iomanip>
-#include <iostream>
 #include <map>
+#include <set>
 
-#include "src/check/render.h"
+#include "src/engine/explore.h"
+#include "src/judge/render.h"
 #include "src/porting/adapter.h"
+#include "src/porting/kit.h"
 #include "src/porting/races/runner.h"
 #include "src/scenario/builtin.h"
-#include "src/scenario/explore.h"
-#include "src/scenario/shrink.h"
-#include "src/sim/search.h"
 
 namespace tpe::audit {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-// Counts the runs of a search or of a shrinking, and ends it when they or the time run out.
-class Meter {
- public:
-  struct Spent {};
-
-  Meter(double seconds, std::uint64_t most_runs) : seconds_(seconds), most_runs_(most_runs) {}
-
-  void count_run() {
-    const double elapsed = std::chrono::duration<double>(Clock::now() - start_).count();
-    if (runs_ == most_runs_ || elapsed >= seconds_) throw Spent();
-    ++runs_;
-    if (elapsed < next_progress_) return;
-    std::cerr << "  " << static_cast<int>(elapsed) << " s: " << runs_ << " schedules, no violation yet\n";
-    next_progress_ = elapsed + progress_interval;
-  }
-
-  [[nodiscard]] std::uint64_t runs() const { return runs_; }
-
- private:
-  static constexpr double progress_interval = 20;
-  const double seconds_;
-  const std::uint64_t most_runs_;
-  const Clock::time_point start_ = Clock::now();
-  std::uint64_t runs_ = 0;
-  double next_progress_ = progress_interval;
-};
+using engine::Ending;
+using engine::Meter;
 
 struct FailedRun {
   Scenario scenario;
@@ -67,12 +36,44 @@ std::string label_of(const Scenario& scenario) {
 std::string verdict_of(const PortRunner::Result& result) {
   if (result.adapter_failure) return "FAILED: " + *result.adapter_failure;
   if (!result.failure) return "No violation in this run.";
-  const auto& [violation, concerned] = *result.failure;
-  return "VIOLATED " + std::string(model::name_of(violation.property)) + ": " + std::string(violation.rule) +
-         "\nIt concerns " + concerned + ".";
+  const auto& [violation, concerned, hint] = *result.failure;
+  return "VIOLATED " + text_of(violation) + "\nIt concerns " + concerned + "." + (hint.empty() ? "" : "\n") +
+         std::string(hint);
 }
 
 bool has_failed(const PortRunner::Result& result) { return result.failure || result.adapter_failure; }
+
+class Skips {
+ public:
+  void add(const Scenario& scenario, const CannotRun& reason) {
+    labels_[reason.what()].push_back(label_of(scenario));
+    const auto* lacks = dynamic_cast<const AdapterLacks*>(&reason);
+    ++(lacks == nullptr ? for_the_protocol_ : for_the_adapter_);
+    if (lacks != nullptr) lacks_.insert(lacks->lack);
+  }
+
+  [[nodiscard]] std::string by_name() const {
+    std::string text;
+    for (const auto& [reason, labels] : labels_) text += "  skipped for " + reason + ": " + joined(labels) + '\n';
+    return text;
+  }
+
+  // Most built-in scenarios are skipped for every port, and their names would bury the verdict.
+  [[nodiscard]] std::string in_brief() const {
+    return line(for_the_protocol_, "that the protocol cannot express") +
+           line(for_the_adapter_, "for what the adapter lacks: " + joined(lacks_));
+  }
+
+ private:
+  static std::string line(std::size_t count, const std::string& why) {
+    return count == 0 ? "" : "  skipped " + counted(count, "scenario") + " " + why + '\n';
+  }
+
+  std::map<std::string, std::vector<std::string>> labels_;  // by reason
+  std::set<std::string> lacks_;
+  std::size_t for_the_protocol_ = 0;
+  std::size_t for_the_adapter_ = 0;
+};
 
 class RaceSearch {
  public:
@@ -82,19 +83,16 @@ class RaceSearch {
   ExitCode run(const std::vector<Scenario>& scenarios) {
     if (!hello_.can_step)
       return unfinished(
-          R"(the adapter's hello has no "stepping", so nothing was searched. docs/races.md says what to add.)");
+          R"(the adapter's hello has no "stepping", so nothing was searched. docs/port/races.md says what to add.)");
     if (options_.schedule) return replay(scenarios.front());
     out_ << "Searching " << in_quotes(hello_.name) << " for races\n";
     std::vector<Entry> entries = translate(scenarios);
     if (entries.empty()) return unfinished("no scenario could be run.");
-    Meter meter(options_.seconds, std::numeric_limits<std::uint64_t>::max());
-    try {
-      const std::optional<FailedRun> failed =
-          options_.pct_runs > 0 ? sample_all(entries, meter) : search_all(entries, meter);
-      if (failed) return report(*failed, meter.runs());
-    } catch (const Meter::Spent&) {
+    Meter meter({.seconds = options_.seconds, .show_progress = show_progress});
+    const Ending ending = options_.pct_runs > 0 ? sample_all(entries, meter) : search_all(entries, meter);
+    if (ending == Ending::stopped) return report(latest_, meter.runs());
+    if (ending == Ending::cut_off)
       return unfinished("the time ran out after " + counted(meter.runs(), "schedule") + ", with no violation.");
-    }
     return conclude(entries, meter.runs());
   }
 
@@ -106,87 +104,71 @@ class RaceSearch {
 
   std::vector<Entry> translate(const std::vector<Scenario>& scenarios) {
     std::vector<Entry> entries;
-    std::map<std::string, std::vector<std::string>> skipped;
+    Skips skips;
     for (const Scenario& scenario : scenarios) {
       try {
         entries.push_back({Program(scenario, hello_)});
       } catch (const CannotRun& reason) {
-        skipped[reason.what()].push_back(label_of(scenario));
+        skips.add(scenario, reason);
         ++skipped_;
       }
     }
-    for (const auto& [reason, labels] : skipped) out_ << "  skipped for " << reason << ": " << joined(labels) << '\n';
-    out_.flush();
+    out_ << (options_.scenarios.empty() ? skips.in_brief() : skips.by_name()) << std::flush;
     return entries;
   }
 
   // ---- Searching ----
 
-  // Each preemption costs about ten times the last, and most races need few. So every scenario is searched to one bound
-  // before any to the next, and the cheapest first.
-  std::optional<FailedRun> search_all(std::vector<Entry>& entries, Meter& meter) {
-    for (bound_ = 0; bound_ <= options_.preemptions; ++bound_) {
+  // Every scenario is searched to one bound before any to the next, and the cheapest first.
+  Ending search_all(std::vector<Entry>& entries, Meter& meter) {
+    return engine::deepen(options_.preemptions, [&](int bound) {
+      bound_ = bound;
       std::ranges::sort(entries, {}, [](const Entry& e) { return std::tie(e.cost, e.program.scenario.name); });
       const std::uint64_t runs_before = meter.runs();
       for (Entry& entry : entries) {
         const std::uint64_t before = meter.runs();
-        if (auto failed = search(entry.program, bound_, meter)) return failed;
+        if (const Ending ending = explore(entry.program, engine::Search(bound), meter); ending != Ending::finished)
+          return ending;
         entry.cost = meter.runs() - before;
       }
-      out_ << "  up to " << counted(static_cast<std::size_t>(bound_), "preemption") << ": "
-           << meter.runs() - runs_before << " schedules\n"
+      out_ << "  up to " << counted(static_cast<std::size_t>(bound), "preemption") << ": " << meter.runs() - runs_before
+           << " schedules\n"
            << std::flush;
-    }
-    return std::nullopt;
+      return Ending::finished;
+    });
   }
 
-  std::optional<FailedRun> search(const Program& program, int preemptions, Meter& meter) {
-    PortRunner runner(adapter_, program, census_);
-    sim::Search strategy(preemptions);
-    const PortRunner::Watch watch{.is_pointless = [&strategy] { return strategy.is_redundant(); }};
-    do {
-      meter.count_run();
-      if (auto failed = failure_in(program, runner.run(strategy, watch))) return failed;
-    } while (strategy.next_schedule());
-    return std::nullopt;
-  }
-
-  std::optional<FailedRun> sample_all(const std::vector<Entry>& entries, Meter& meter) {
+  Ending sample_all(const std::vector<Entry>& entries, Meter& meter) {
     bound_ = 2;  // for the shrinking
-    std::mt19937_64 seeds(options_.seed);
     for (const auto& [program, cost] : entries) {
-      PortRunner runner(adapter_, program, census_);
-      for (std::uint64_t i = 0; i < options_.pct_runs; ++i) {
-        meter.count_run();
-        sim::Pct strategy = pct_for(program.scenario, seeds());
-        if (auto failed = failure_in(program, runner.run(strategy, {}))) return failed;
-      }
+      const engine::Sample sample(options_.seed, options_.pct_runs, expected_decisions(program.scenario));
+      if (const Ending ending = explore(program, sample, meter); ending != Ending::finished) return ending;
     }
-    return std::nullopt;
+    return Ending::finished;
   }
 
-  std::optional<FailedRun> failure_in(const Program& program, PortRunner::Result result) {
-    has_run_a_task_ |= result.has_run_a_task;
-    return has_failed(result) ? std::optional(FailedRun{program.scenario, std::move(result)}) : std::nullopt;
+  // It stops at a failure, which is then in latest_.
+  Ending explore(const Program& program, auto strategy, Meter& meter) {
+    PortRunner runner(adapter_, program, census_);
+    latest_.scenario = program.scenario;
+    return engine::explore(strategy, meter, [&](engine::Strategy& chooser) {
+      latest_.result = runner.run(chooser);
+      has_run_a_task_ |= latest_.result.has_run_a_task;
+      return !has_failed(latest_.result);
+    });
   }
 
   // ---- Shrinking ----
 
+  struct Spent {};
+
   FailedRun shrink(FailedRun failed) {
-    Meter meter(shrinking_seconds, shrinking_runs);
+    Meter meter({shrinking_seconds, shrinking_runs});
     try {
       if (options_.pct_runs > 0) adopt(Scenario(failed.scenario), failed, meter);
-      for (bool has_shrunk = true; std::exchange(has_shrunk, false);) {
-        // An edit that did not help is unlikely to help after the next, so the list is not begun afresh each time.
-        std::vector<Scenario> candidates = smaller_than(failed.scenario);
-        for (std::size_t i = 0; i < candidates.size(); ++i) {
-          while (i < candidates.size() && adopt(candidates[i], failed, meter)) {
-            candidates = smaller_than(failed.scenario);
-            has_shrunk = true;
-          }
-        }
-      }
-    } catch (const Meter::Spent&) {
+      engine::shrink([&] { return smaller_than(failed.scenario); },
+                     [&](const Scenario& candidate) { return adopt(candidate, failed, meter); });
+    } catch (const Spent&) {
       out_ << "Shrinking stopped early: it reached its limit of " << shrinking_runs << " schedules or "
            << shrinking_seconds << " s\n";
     } catch (const AdapterFailure& failure) {
@@ -198,16 +180,18 @@ class RaceSearch {
   // Takes that program's run with the fewest preemptions, if it breaks the same property with no more than before.
   bool adopt(const Scenario& candidate, FailedRun& failed, Meter& meter) try {
     const Program program(candidate, hello_);
-    for (int preemptions = 0; preemptions <= bound_; ++preemptions) {
-      std::optional<FailedRun> found = search(program, preemptions, meter);
-      if (!found) continue;
-      if (found->result.adapter_failure) throw AdapterFailure(*found->result.adapter_failure);
-      if (found->result.failure->violation.property != failed.result.failure->violation.property) return false;
-      failed = *std::move(found);
-      bound_ = preemptions;
-      return true;
-    }
-    return false;
+    int preemptions = 0;
+    const Ending ending = engine::deepen(bound_, [&](int bound) {
+      preemptions = bound;
+      return explore(program, engine::Search(bound), meter);
+    });
+    if (ending == Ending::cut_off) throw Spent();
+    if (ending == Ending::finished) return false;
+    if (latest_.result.adapter_failure) throw AdapterFailure(*latest_.result.adapter_failure);
+    if (latest_.result.failure->violation.property != failed.result.failure->violation.property) return false;
+    failed = latest_;
+    bound_ = preemptions;
+    return true;
   } catch (const CannotRun&) {
     return false;
   }
@@ -215,11 +199,11 @@ class RaceSearch {
   // ---- Reporting ----
 
   ExitCode replay(const Scenario& scenario) try {
-    const sim::Schedule schedule = sim::parse_schedule(options_.schedule.value_or(""));
+    const engine::Schedule schedule = engine::parse_schedule(options_.schedule.value_or(""));
     const Program program(scenario, hello_);
-    sim::Replay strategy(schedule);
-    const FailedRun run{
-        scenario, PortRunner(adapter_, program, census_, 0).run(strategy, {.shows_points = options_.shows_points})};
+    engine::Replay strategy(schedule);
+    const auto points = options_.shows_points ? PortRunner::Points::shown : PortRunner::Points::hidden;
+    const FailedRun run{scenario, PortRunner(adapter_, program, census_, 0).run(strategy, points)};
     if (run.result.schedule != schedule && !has_failed(run.result)) {
       throw BadInput("the schedule does not fit this run: it belongs to one scenario and one version of the port");
     }
@@ -249,7 +233,7 @@ class RaceSearch {
          << to_text(run.scenario) << "\nInterleaving\n"
          << as_lanes(run.result.history) << '\n'
          << verdict_of(run.result) << "\nReplay: ./bazelw run //:audit -- conform --races --scenario "
-         << shell_argument_for(run.scenario) << " --schedule=" << sim::to_text(run.result.schedule) << " --";
+         << shell_argument_for(run.scenario) << " --schedule=" << engine::to_text(run.result.schedule) << " --";
     for (const std::string& word : options_.command) out_ << ' ' << for_a_shell(word);
     out_ << '\n';
   }
@@ -291,19 +275,38 @@ class RaceSearch {
   Adapter adapter_;
   const Hello hello_;
   Census census_;
+  FailedRun latest_;
   int bound_ = 0;  // that the search has come to
   std::size_t skipped_ = 0;
   bool has_run_a_task_ = false;
 };
 
+// The built-in scenarios fail a start past core only with options that the protocol cannot express.
+constexpr std::string_view spawn_fails_past_core = R"({
+  "version": 1, "name": "spawn_fails_past_core",
+  "pool": {"core": 1, "maximum": 2, "queue": "bounded", "capacity": 1},
+  "faults": {"spawn_failures": 1},
+  "setup": ["execute A blocks", "execute B"],
+  "threads": [["execute C"], ["execute D"]]})";
+
+std::vector<Scenario> scenarios_for(const std::vector<std::string>& arguments) {
+  std::vector<Scenario> known = builtin_scenarios();
+  known.push_back(parse_scenario(spawn_fails_past_core));
+  if (arguments.empty()) return known;
+  std::vector<Scenario> chosen;
+  for (const std::string& argument : arguments) {
+    const auto found = std::ranges::find(known, argument, &Scenario::name);
+    chosen.push_back(found == known.end() ? load_scenario(argument) : *found);
+  }
+  return chosen;
+}
+
 }  // namespace
 
 ExitCode search_races(const RaceOptions& options, std::ostream& out) {
   if (options.schedule && options.scenarios.size() != 1) throw BadInput("--schedule needs exactly one --scenario");
-  std::vector<Scenario> scenarios;
-  scenarios.reserve(options.scenarios.size());
-  for (const std::string& argument : options.scenarios) scenarios.push_back(load_scenario(argument));
-  return RaceSearch(options, out).run(scenarios.empty() ? builtin_scenarios() : scenarios);
+  const std::vector<Scenario> scenarios = scenarios_for(options.scenarios);
+  return RaceSearch(options, out).run(scenarios);
 }
 
 }  // namespace tpe::audit

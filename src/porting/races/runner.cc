@@ -1,90 +1,85 @@
 #include "src/porting/races/runner.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 
-#include "src/check/model_fingerprint.h"
+#include "src/engine/scheduler.h"
 #include "src/porting/adapter.h"
 
 namespace tpe::audit {
 namespace {
 
-using Move = sim::Option::Move;
-using Kind = Point::Kind;
+using Move = engine::Option::Move;
 using model::Property;
 
 constexpr std::size_t most_turns = 4000;  // so that a request to take them all again fits a line
 
+// The caller moves only when nobody else can.
+class CallerLast final : public engine::Strategy {
+ public:
+  explicit CallerLast(std::size_t caller) : caller_(caller) {}
+
+  std::size_t choose(std::span<const engine::Option> options, const engine::Subject& /*subject*/) override {
+    const auto rank = [this](const engine::Option& option) {
+      return std::pair(option.thread == caller_, option.thread);
+    };
+    return static_cast<std::size_t>(std::ranges::min_element(options, {}, rank) - options.begin());
+  }
+
+ private:
+  const std::size_t caller_;
+};
+
 }  // namespace
 
-class PortRunner::Run final : public sim::Subject {
+class PortRunner::Run final : engine::Observer {
  public:
-  Run(PortRunner& runner, sim::Strategy& strategy, const Watch& watch)
-      : judge(runner.program_),
-        runner_(runner),
-        program_(runner.program_),
-        strategy_(strategy),
-        watch_(watch),
-        threads_(program_.thread_count()) {
+  Run(PortRunner& runner, Points points)
+      : judge(runner.program_), runner_(runner), program_(runner.program_), points_(points) {
+    while (threads_.size() < program_.thread_count()) add_thread(engine::Scheduler::Starter::host);
     runner_.port_.begin_run();
+    runner_.census_.begin_run();
   }
 
-  void go() {
+  void go(engine::Strategy& strategy) {
     if (!program_.scenario.setup.empty()) run_alone(program_.setup_thread());
-    if (race() && runner_.endings_cleaned_up_.insert(ending()).second) clean_up();
+    if (race(strategy) && runner_.endings_cleaned_up_.insert(ending()).second) clean_up();
   }
 
-  // As the simulator's: a thread's history is what it has read, and an object's version is its last writer's history.
-  [[nodiscard]] sim::Fingerprint fingerprint() const override {
-    sim::Fingerprint whole = fingerprint_of(judge.state());
-    for (const Thread& thread : threads_) {
-      whole.add(thread.history);
-      whole.add(thread.is_ready ? 1 : 0);
-    }
-    whole.add(can_go_on(latest_) ? latest_ + 1 : 0);
-    return whole;
-  }
-
-  Judge judge;
+  PortWatch judge;
 
  private:
   static inline const Point start_point{};
 
   struct Thread {
     const Point* point = &start_point;
-    bool is_ready = true;
     bool is_admitted = false;  // its part of the run has come
-    sim::Fingerprint history{};
+    bool can_go_on = false;
+    bool has_timed_out = false;
   };
 
   // ---- The three parts of a run ----
 
-  // One schedule: the caller moves only when nobody else can, and no time-out fires.
   void run_alone(std::size_t caller) {
-    threads_[caller].is_admitted = true;
-    for (;;) {
-      std::size_t next = 0;
-      while (next < threads_.size() && (next == caller || !can_go_on(next))) ++next;
-      if (next == threads_.size() && !can_go_on(caller)) return check_rest(model::Rest::time_outs_pending);
-      take({next == threads_.size() ? caller : next});
-    }
+    CallerLast strategy(caller);
+    admit(caller);
+    scheduler_.begin_phase(&strategy, engine::Until::quiet, {});
+    while (scheduler_.choose_next()) take(Turn::How::go);
   }
 
   // Returns false if the strategy has no more use for this run.
-  bool race() {
-    for (std::size_t i = 0; i < program_.setup_thread(); ++i) threads_[i].is_admitted = true;
-    spawn_failures_left_ = program_.scenario.faults.spawn_failures;
-    for (;;) {
-      std::vector<sim::Option> options = runnable();
-      const bool is_at_rest = options.empty();
-      add_time_outs(options);
-      if (is_at_rest) check_rest(options.empty() ? model::Rest::final : model::Rest::time_outs_pending);
-      if (options.empty()) return true;
-      const sim::Option option = decide(options);
-      if (watch_.is_pointless && watch_.is_pointless()) return false;
-      if (option.preempts) judge.note(latest_, "(waits at " + threads_[latest_].point->text() + ")");
-      advance({option.thread, option.move == Move::time_out ? Turn::How::time_out : Turn::How::go});
+  bool race(engine::Strategy& strategy) {
+    for (std::size_t i = 0; i < program_.setup_thread(); ++i) admit(i);
+    scheduler_.begin_phase(&strategy, engine::Until::final_rest, {program_.scenario.faults.spawn_failures});
+    is_racing_ = true;
+    for (std::size_t before = 0; const auto option = scheduler_.choose_next(); before = scheduler_.current_thread()) {
+      if (strategy.is_finished()) return false;
+      if (option->preempts) judge.note(before, "(waits at " + threads_[before].point->text() + ")");
+      advance(option->move == Move::time_out ? Turn::How::time_out : Turn::How::go);
     }
+    is_racing_ = false;
+    return true;
   }
 
   // Whatever the race left behind, the pool must still run its tasks and terminate.
@@ -92,110 +87,99 @@ class PortRunner::Run final : public sim::Subject {
     run_alone(program_.clean_up_thread());
     if (judge.state().run_state != model::RunState::terminated) run_alone(program_.last_resort_thread());
     for (std::size_t i = 0; i < threads_.size(); ++i) {
-      judge.require(!threads_[i].is_admitted || threads_[i].point->kind == Kind::end, Property::every_call_returns,
-                    "once the pool has terminated, every thread ends", i);
+      judge.require_of_thread(!threads_[i].is_admitted || threads_[i].point->kind == Point::Kind::end,
+                              Property::every_call_returns, "once the pool has terminated, every thread ends", i);
     }
   }
 
   // Clean-up costs as much as a race, and thousands of races end alike.
-  [[nodiscard]] sim::Fingerprint ending() const {
-    sim::Fingerprint whole = fingerprint_of(judge.state());
+  engine::Fingerprint ending() {
+    engine::Fingerprint whole = judge.state_fingerprint();
     for (const Thread& thread : threads_)
       whole.add(thread.point->object + static_cast<std::uint64_t>(thread.point->kind));
     return whole;
   }
 
-  void check_rest(model::Rest rest) {
+  // ---- What the scheduler is told, and asks ----
+
+  void add_thread(engine::Scheduler::Starter starter) {
+    Thread& thread = threads_.emplace_back(Thread{.is_admitted = starter != engine::Scheduler::Starter::host});
+    scheduler_.announce(scheduler_.add_thread(starter), operation_of(thread));
+  }
+
+  void admit(std::size_t thread) { threads_[thread].is_admitted = threads_[thread].can_go_on = true; }
+
+  engine::Operation operation_of(Thread& thread) {
+    using Use = engine::Operation::Use;
+    const Point& point = *thread.point;
+    return {point.kind == Point::Kind::start ? nullptr : &versions_[point.object],
+            point.kind == Point::Kind::read ? Use::read : Use::write,
+            {.until_set = &thread.can_go_on,
+             .timed_out = point.kind == Point::Kind::timed_park ? &thread.has_timed_out : nullptr}};
+  }
+
+  engine::Fingerprint fingerprint() override {
+    engine::Fingerprint whole = judge.state_fingerprint();
+    for (const Thread& thread : threads_) whole.add(thread.can_go_on ? 1 : 0);
+    return whole;
+  }
+
+  void on_rest(bool time_outs_pending) override {
     for (std::size_t i = 0; i < threads_.size(); ++i) {
-      if (threads_[i].point->kind != Kind::lock) continue;
+      if (threads_[i].point->kind != Point::Kind::lock) continue;
       judge.note(i, "(waits at " + threads_[i].point->text() + ")");
-      judge.require(false, Property::every_call_returns, "at rest, no thread waits for a lock", i);
+      judge.require_of_thread(false, Property::every_call_returns, "at rest, no thread waits for a lock", i);
     }
-    judge.check_rest(rest);
+    judge.take_in_rest(is_racing_ && !time_outs_pending ? model::Rest::final : model::Rest::time_outs_pending);
   }
 
-  // ---- Choices ----
-
-  [[nodiscard]] bool can_go_on(std::size_t thread) const {
-    return thread < threads_.size() && threads_[thread].is_admitted && threads_[thread].is_ready;
-  }
-
-  [[nodiscard]] std::vector<sim::Option> runnable() const {
-    std::vector<sim::Option> options;
-    if (can_go_on(latest_)) options.push_back({Move::run, latest_, false});
-    for (std::size_t i = 0; i < threads_.size(); ++i) {
-      if (can_go_on(i) && i != latest_) options.push_back({Move::run, i, can_go_on(latest_)});
-    }
-    return options;
-  }
-
-  // Offered even to a thread that has been woken, since the clock can win that race.
-  void add_time_outs(std::vector<sim::Option>& options) const {
-    for (std::size_t i = 0; i < threads_.size(); ++i) {
-      if (threads_[i].point->kind != Kind::timed_park) continue;
-      options.push_back({Move::time_out, i, can_go_on(latest_) && i != latest_});
-    }
-  }
-
-  sim::Option decide(const std::vector<sim::Option>& options) {
-    return options.at(options.size() > 1 ? strategy_.choose(options, *this) : 0);
-  }
+  // ---- The current thread's turns ----
 
   // Takes the turn, and those after it before which a switch would show nothing new: a thread's first, and a spawn.
-  void advance(Turn turn) {
-    const std::size_t thread = turn.thread;
-    const bool is_starting = threads_[thread].point->kind == Kind::start;
-    take(turn);
-    if (is_starting && can_go_on(thread) && threads_[thread].point->kind < Kind::timed_park) take({thread});
-    while (threads_[thread].point->kind == Kind::spawn && can_go_on(thread)) {
-      const bool fails =
-          spawn_failures_left_ > 0 &&
-          decide({{Move::start_thread, thread}, {Move::fail_to_start, thread}}).move == Move::fail_to_start;
-      if (fails) --spawn_failures_left_;
-      take({thread, fails ? Turn::How::fail : Turn::How::go});
+  void advance(Turn::How how) {
+    const Thread& thread = threads_[scheduler_.current_thread()];
+    const bool is_starting = thread.point->kind == Point::Kind::start;
+    take(how);
+    if (is_starting && thread.can_go_on && thread.point->kind < Point::Kind::timed_park) take(Turn::How::go);
+    while (thread.point->kind == Point::Kind::spawn && thread.can_go_on) {
+      const bool fails = scheduler_.decide_whether_start_fails();
+      if (fails) judge.on_failed_spawn(scheduler_.current_thread());
+      take(fails ? Turn::How::fail : Turn::How::go);
     }
   }
 
-  // ---- One turn ----
-
-  void take(Turn turn) {
-    latest_ = turn.thread;
-    judge.require(++turns_ <= most_turns, Property::every_call_returns, "a run comes to rest within 4,000 turns",
-                  latest_);
-    const Point& from = *threads_[latest_].point;
-    if (watch_.shows_points && from.kind != Kind::start) judge.note(latest_, ". " + from.text());
-    if (turn.how != Turn::How::go)
-      judge.note(latest_, turn.how == Turn::How::fail ? "(no thread to be had)" : "(time-out fires)");
-    const Reply& reply = runner_.port_.take(turn);
-    runner_.census_.add(from, reply);
-    extend_history(turn, reply);
-    threads_[latest_].point = &reply.point;
-    judge.take_in(latest_, reply);
+  void take(Turn::How how) {
+    const std::size_t index = scheduler_.current_thread();
+    Thread& thread = threads_[index];
+    judge.require_of_thread(++turns_ <= most_turns, Property::every_call_returns,
+                            "a run comes to rest within 4,000 turns", index);
+    const Point& from = *thread.point;
+    if (points_ == Points::shown && from.kind != Point::Kind::start) judge.note(index, ". " + from.text());
+    if (how != Turn::How::go) judge.note(index, how == Turn::How::fail ? "(no thread to be had)" : "(time-out fires)");
+    const Reply& reply = runner_.port_.take({index, how});
+    runner_.census_.add(program_, index, from, reply);
+    scheduler_.learn({reply.digest, 0});
+    scheduler_.commit(scheduler_.next_of(index));
+    thread.point = &reply.point;
+    scheduler_.announce(index, operation_of(thread));
+    judge.take_in_reply(index, reply);
     update_ready(reply);
   }
 
-  void extend_history(Turn turn, const Reply& reply) {
-    Thread& thread = threads_[turn.thread];
-    thread.history.add(reply.digest + static_cast<std::uint64_t>(turn.how));
-    if (thread.point->kind == Kind::start) return;
-    sim::Fingerprint& version = versions_[thread.point->object];
-    thread.history.add(version);
-    if (thread.point->kind != Kind::read) version = thread.history;
-  }
-
   void update_ready(const Reply& reply) {
-    for (Thread& thread : threads_) thread.is_ready = false;
+    for (Thread& thread : threads_) thread.can_go_on = false;
     for (const std::size_t ready : reply.ready) {
       while (ready >= threads_.size()) {
-        judge.name_worker_thread(threads_.size(), latest_);
-        threads_.push_back({.is_ready = false, .is_admitted = true, .history = threads_[latest_].history});
+        judge.name_worker_thread(threads_.size(), scheduler_.current_thread());
+        add_thread(engine::Scheduler::Starter::current_thread);
       }
-      threads_[ready].is_ready = threads_[ready].point->kind != Kind::end;
+      threads_[ready].can_go_on = threads_[ready].is_admitted && threads_[ready].point->kind != Point::Kind::end;
     }
     // Or a thread could be left out of every run, and the rest would pass without it.
     for (std::size_t i = 0; i < threads_.size(); ++i) {
-      const Kind kind = threads_[i].point->kind;
-      if (threads_[i].is_ready || (kind != Kind::start && kind != Kind::read && kind != Kind::spawn)) continue;
+      const Point::Kind kind = threads_[i].point->kind;
+      const bool can_block = kind != Point::Kind::start && kind != Point::Kind::read && kind != Point::Kind::spawn;
+      if (can_block || std::ranges::count(reply.ready, i) > 0) continue;
       throw AdapterFailure("\"ready\" leaves out thread " + std::to_string(i) + ", which cannot be blocked at " +
                            threads_[i].point->text());
     }
@@ -203,28 +187,27 @@ class PortRunner::Run final : public sim::Subject {
 
   PortRunner& runner_;
   const Program& program_;
-  sim::Strategy& strategy_;
-  const Watch& watch_;
-  std::vector<Thread> threads_;
-  std::map<std::uint64_t, sim::Fingerprint> versions_;  // by object
-  std::size_t latest_ = program_.last_resort_thread();
+  const Points points_;
+  engine::Scheduler scheduler_{*this};
+  std::deque<Thread> threads_;
+  std::map<std::uint64_t, engine::Fingerprint> versions_;  // by object
   std::size_t turns_ = 0;
-  int spawn_failures_left_ = 0;
+  bool is_racing_ = false;
 };
 
-PortRunner::Result PortRunner::run(sim::Strategy& strategy, const Watch& watch) {
-  sim::Recorder recorder(strategy);
-  Run run(*this, recorder, watch);
+PortRunner::Result PortRunner::run(engine::Strategy& strategy, Points points) {
+  engine::Recorder recorder(strategy);
+  Run run(*this, points);
   Result result;
   try {
-    run.go();
-  } catch (const Judge::Failure& failure) {
+    run.go(recorder);
+  } catch (const PortWatch::Failure& failure) {
     result.failure = failure;
   } catch (const AdapterFailure& failure) {
     result.adapter_failure = failure.what();
   }
   result.schedule = recorder.schedule();
-  result.history = run.judge.history();
+  result.history = std::move(run.judge.history());
   result.has_run_a_task = run.judge.has_run_a_task();
   return result;
 }

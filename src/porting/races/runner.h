@@ -1,13 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <unordered_set>
 
+#include "src/engine/strategies.h"
 #include "src/porting/races/census.h"
-#include "src/porting/races/judge.h"
-#include "src/sim/strategies.h"
+#include "src/porting/races/port_watch.h"
 
 namespace tpe::audit {
 
@@ -15,23 +14,20 @@ namespace tpe::audit {
 class PortRunner {
  public:
   struct Result {
-    sim::Schedule schedule;
+    engine::Schedule schedule;
     History history;
-    std::optional<Judge::Failure> failure;
+    std::optional<PortWatch::Failure> failure;
     std::optional<std::string> adapter_failure;  // after which it can run nothing more
     bool has_run_a_task = false;
   };
 
-  struct Watch {
-    std::function<bool()> is_pointless{};  // asked after each choice: the run then ends at once
-    bool shows_points = false;
-  };
+  enum class Points { hidden, shown };
 
   // With no turns ahead, an adapter that hangs or dies does so at the very end of the history.
   PortRunner(Adapter& adapter, const Program& program, Census& census, int turns_ahead = 40)
       : program_(program), port_(adapter, program, turns_ahead), census_(census) {}
 
-  Result run(sim::Strategy& strategy, const Watch& watch);
+  Result run(engine::Strategy& strategy, Points points = Points::hidden);
 
  private:
   class Run;
@@ -39,7 +35,7 @@ class PortRunner {
   const Program& program_;
   SteppedPort port_;
   Census& census_;
-  std::unordered_set<sim::Fingerprint, sim::Fingerprint::Hash> endings_cleaned_up_;
+  std::unordered_set<engine::Fingerprint, engine::Fingerprint::Hash> endings_cleaned_up_;
 };
 
 }  // namespace tpe::audit

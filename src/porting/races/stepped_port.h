@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "model/event.h"
-#include "src/formats/names.h"
+#include "src/formats/text.h"
 #include "src/porting/races/program.h"
 
 namespace tpe::audit {

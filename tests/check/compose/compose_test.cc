@@ -14,7 +14,8 @@ int main(int argc, char** argv) {
     const tpe::check::Report report = tpe::check::explore(program.body, program.options);
     std::cout << program.property << ", " << program.name << ": " << report.schedules << " schedules with up to "
               << program.options.preemptions << " preemptions\n";
-    report.passed() ? (void)++passed : (void)(std::cout << report);
+    if (report.passed()) ++passed;
+    if (!report.passed()) std::cout << report;
     std::cout.flush();
   }
   std::cout << passed << " of " << composition_programs().size() << " programs passed\n";

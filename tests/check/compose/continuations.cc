@@ -239,5 +239,23 @@ PROGRAM(loop_runs_each_index_once, an_exception_stops_the_loop_and_comes_out_aft
   }
 }
 
+PROGRAM(nested_wait_never_starves, a_waiter_leaves_the_loser_of_a_race_unless_that_is_waited_for_again,
+        .preemptions = 1) {
+  auto pool = started_pool();
+  Future<void> blocker = pool->submit([] { this_task::sleep_for(forever); });
+  Scheduler timers(*pool);
+  const bool wants_loser = choose(2) == 1;
+  bool has_loser_run = false;
+  std::vector<Future<void>> race;
+  race.push_back(pool->submit([&] { has_loser_run = true; }).then(*pool, [] {}));
+  race.push_back(pool->submit([] {}));
+  const auto after_the_race = [&](WhenAny<void> any) {
+    return wants_loser ? std::move(any.futures[0]) : timers.after(1s);
+  };
+  when_any(std::move(race)).then(*pool, after_the_race).get_or_run();
+  expect(has_loser_run == wants_loser && blocker.cancel(true));
+  pool->close();
+}
+
 }  // namespace
 }  // namespace tpe::testing

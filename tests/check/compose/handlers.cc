@@ -102,5 +102,57 @@ PROGRAM(posted_handler_runs, shutdown_now_ends_a_handler_that_posts_itself_for_e
   pool->close();
 }
 
+PROGRAM(posted_handler_runs, after_a_shutdown_a_task_may_wait_for_a_handler, .preemptions = 1) {
+  ThreadPoolExecutor pool(server_pool(2, 10));
+  const auto handlers = handlers_of(pool);
+  Promise<void> ran;
+  pool.execute([&] {
+    this_task::sleep_for(1s);
+    Future<void> has_run = ran.future();
+    handlers->post([&] { ran.set_value(); });
+    has_run.get();
+  });
+  pool.close();
+}
+
+PROGRAM(posted_handler_runs, but_on_a_pool_of_one_thread_no_handler_runs_beside_a_task, .preemptions = 1) {
+  auto pool = started_pool();
+  int order = 0;
+  if (choose(2) == 1) pool->execute([] { this_task::sleep_for(1s); });
+  pool->execute([&] { order = 1; });
+  pool->shutdown();
+  come_to_rest();
+  handlers_of(*pool)->post([&] { order *= 2; });
+  pool->close();
+  expect(order == 2);
+}
+
+PROGRAM(posted_handler_runs, close_runs_a_handler_whose_ticket_a_policy_has_in_hand, .preemptions = 1) {
+  const auto slow_to_discard = [](Task /*task*/, Rejection& rejection) {
+    const Task oldest = rejection.take_next();
+    std::this_thread::sleep_for(1h);
+  };
+  auto pool = started_pool({.core_pool_size = 1, .queue = bounded_queue(1), .rejection_policy = slow_to_discard});
+  pool->execute([] { this_task::sleep_for(2s); });
+  come_to_rest();
+  bool ran = false;
+  handlers_of(*pool)->post([&] { ran = true; });
+  const std::jthread other([&] { pool->execute([] {}); });
+  come_to_rest();
+  const auto start = std::chrono::steady_clock::now();
+  pool->close();
+  expect(ran && std::chrono::steady_clock::now() - start < 1min);
+}
+
+PROGRAM(posted_handler_runs, a_handler_does_not_expire, .preemptions = 0) {
+  Options options = server_pool(1, 10);
+  options.max_queue_time = 1s;
+  ThreadPoolExecutor pool(std::move(options));
+  int runs = 0;
+  for (int i = 0; i < 3; ++i) handlers_of(pool)->post([&] { this_task::sleep_for(2s), ++runs; });
+  pool.await_idle();
+  expect(runs == 3 && pool.metrics().expired_count == 0);
+}
+
 }  // namespace
 }  // namespace tpe::testing

@@ -180,5 +180,38 @@ PROGRAM(series_outlives_errors, a_run_that_finds_the_pool_saturated_is_skipped, 
   expect(runs == 1 && !series.is_done());
 }
 
+PROGRAM(cancelled_timer_leaves, a_cancel_does_not_wait_for_room_in_the_pool, .preemptions = 1) {
+  auto pool = saturated_pool(1h, block_policy());
+  Scheduler timers(*pool);
+  const Stopwatch watch;
+  Future<void> timer = timers.after(1s);
+  std::this_thread::sleep_for(choose(2) == 0 ? 1s : 2s);
+  expect(timer.cancel(false) && outcome_of(timer) == Outcome::cancelled && watch.seconds() <= 2);
+}
+
+PROGRAM(nested_wait_never_starves, a_waiter_runs_a_timer_that_fails_while_its_submitter_waits_for_room,
+        .preemptions = 1) {
+  Options options = server_pool(1, 0);
+  options.rejection_policy = block_policy();
+  ThreadPoolExecutor pool(std::move(options));
+  pool.execute([] { this_task::sleep_for(1h); });
+  Scheduler timers(pool);
+  const Stopwatch watch;
+  Future<void> timer = timers.after(1s, [] { throw std::domain_error("no"); });
+  try {
+    timer.get_or_run();
+  } catch (const std::domain_error&) {
+    return timers.after(1s).get_or_run(), expect(watch.seconds() == 2, "the scheduler's thread has gone on");
+  }
+  expect(false, "it throws");
+}
+
+PROGRAM(timer_is_on_time, a_time_in_a_coarse_unit_may_be_beyond_the_clock, .preemptions = 0) {
+  auto pool = started_pool();
+  Scheduler timers(*pool);
+  using Seconds = std::chrono::time_point<Clock, std::chrono::seconds>;
+  expect(!timers.at(Seconds::max(), [] {}).wait_for(24h) && timers.at(Seconds::min(), [] {}).wait_for(1s));
+}
+
 }  // namespace
 }  // namespace tpe::testing

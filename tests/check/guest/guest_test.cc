@@ -19,6 +19,7 @@
 #include "tests/check/guest/uninstrumented.h"
 #include "tests/support/cppunit.h"
 #include "tpe/check.h"
+#include "tpe/coroutine.h"
 #include "tpe/tpe.h"
 
 namespace {
@@ -83,6 +84,22 @@ TEST(the_inside_of_tpe_is_folded_away) {
   });
   check_failure(report, Failure::deadlock, "thread 1 waits in tpe::Future::get");
   CHECK(report.explanation.find("atomic") == std::string::npos);
+}
+
+constexpr int line_of_hop = __LINE__ + 2;
+tpe::Future<void> fail_after_a_hop(tpe::ThreadPoolExecutor& pool) {
+  co_await tpe::resume_on(pool);
+  expect(false);
+}
+
+TEST(a_coroutine_is_told_by_its_co_awaits) {
+  const Report report = explore([] {
+    tpe::ThreadPoolExecutor pool(tpe::fixed_pool(1));
+    fail_after_a_hop(pool).get();
+  });
+  check_failure(report, Failure::expectation,
+                "guest_test.cc:" + std::to_string(line_of_hop) + "  suspends at a co_await");
+  CHECK(report.explanation.find("tpe::detail") == std::string::npos);
 }
 
 TEST(an_exception_is_named_with_its_throw) {
@@ -156,6 +173,19 @@ TEST(a_blocking_system_call_is_unsupported) {
   CHECK_CONTAINS(report.explanation, "read");
 }
 
+// Its steps are the same in every run, but from the sixth on it writes where the other thread does.
+TEST(an_access_is_checked_again_if_it_is_not_the_one_of_the_run_before) {
+  auto body = [runs = 0]() mutable {
+    std::array<int, 2> data{};
+    std::atomic<int> steps = 0;
+    const std::jthread other([&] { data[1] = 1, ++steps, ++steps; });
+    std::this_thread::sleep_for(1s);
+    data[++runs < 6 ? 0 : 1] = 2;
+    choose(8);
+  };
+  check_failure(explore(body, {.preemptions = 0}), Failure::data_race, "writes it");
+}
+
 TEST(a_program_that_does_not_repeat_is_unsupported) {
   std::mt19937 random(1);
   const auto moody = [&] {
@@ -200,6 +230,7 @@ TEST(pools_and_threads_from_outside_are_unsupported) {
 
 TEST(code_without_the_instrumentation_is_refused) {
   check_failure(explore(prebuilt::count_unseen), Failure::unsupported, "prebuilt::count_unseen");
+  check_failure(explore(prebuilt::race_unseen), Failure::unsupported, "a thread is started by code");
 }
 
 TEST(calls_that_would_escape_are_refused) {

@@ -1,8 +1,6 @@
 // tpe::check, turned on tpe. TPE_PREEMPTIONS is the bound.
 #include <atomic>
 #include <chrono>
-#include <cstdlib>
-#include <mutex>
 #include <thread>
 
 #include "tests/check/library/programs.h"
@@ -13,7 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using namespace tpe::check;
-namespace platform = tpe::detail::platform;
 
 void require_pass(const std::string& name, const std::function<void()>& body, Options options) {
   options.time_limit = 1h;
@@ -34,61 +31,32 @@ void search(Options& options) { options.preemptions = TPE_PREEMPTIONS; }
 TEST(the_scenarios_have_no_race_and_no_dangling_use) { require_all(tpe::testing::scenario_programs(), search); }
 TEST(nor_has_the_rest_of_the_interface) { require_all(tpe::testing::other_programs(), search); }
 
+// ---- The second core, which only a search of this length gets ----
+
+// The threads take their turns in each of 720 orders. The copy begins with the last, which alone calls `at_last`.
+void take_turns(const std::function<void()>& at_last) {
+  std::atomic<int> order = 0;
+  std::vector<std::jthread> threads;
+  for (int i = 1; i <= 6; ++i) threads.emplace_back([&, i] { order = (order * 10) + i; });
+  std::this_thread::sleep_for(1s);
+  threads.clear();
+  for (std::atomic<int> steps = 0; ++steps < 6000;) {
+  }
+  if (order == 654'321) at_last();
+}
+
+TEST(a_second_core_loses_no_failure_and_no_effect) {
+  const Options options{.preemptions = 0, .time_limit = 1h};
+  CHECK_EQUAL(explore([] { take_turns([] { expect(false); }); }, options).failure, Failure::expectation);
+  bool has_got_there = false;
+  CHECK(explore([&] { take_turns([&] { has_got_there = true; }); }, options).passed());
+  CHECK(has_got_there);
+}
+
 // ---- The real platform ----
 
-// The spins end by the clock, so time must be able to move while other threads can run.
-constexpr Options real_platform{.spurious_wakes = 1, .early_timeouts = 1, .inside_tpe_locks = true};
-
-template <class Mutex>
-void three_threads_count() {
-  Mutex mutex;
-  int count = 0;
-  const auto add = [&] {
-    const std::lock_guard lock(mutex);
-    ++count;
-  };
-  std::jthread second(add);
-  std::jthread third(add);
-  add();
-  second.join();
-  third.join();
-  expect(count == 3);
-}
-
-TEST(the_real_mutexes_exclude) {
-  require_pass("Mutex", three_threads_count<platform::Mutex>, real_platform);
-  require_pass("BriefMutex", three_threads_count<platform::BriefMutex>, real_platform);
-}
-
-TEST(the_real_parker_keeps_a_permit_and_a_deadline) {
-  const auto hands_over = [] {
-    platform::Parker parker;
-    int data = 0;
-    const std::jthread other([&] {
-      data = 1;
-      parker.unpark();
-    });
-    platform::Deadline never(tpe::forever);
-    parker.park(never);
-    expect(data == 1);
-  };
-  const auto times_out = [] {
-    platform::Parker parker;
-    platform::Deadline deadline(1s);
-    parker.park(deadline);
-    expect(deadline.has_passed());
-  };
-  require_pass("a permit", hands_over, real_platform);
-  require_pass("a deadline", times_out, real_platform);
-}
-
-TEST(the_real_spin_ends_whether_or_not_its_condition_comes) {
-  const auto body = [] {
-    std::atomic<bool> is_ready = false;
-    const std::jthread other([&] { is_ready = choose(2) == 1; });
-    platform::spin_briefly([&] { return is_ready.load(); });
-  };
-  require_pass("a spin", body, {.inside_tpe_locks = true});
+TEST(the_real_locks_parker_and_spin_keep_their_promises) {
+  require_all(tpe::testing::platform_programs(), [](Options& /*options*/) {});
 }
 
 TEST(the_scenarios_pass_on_the_real_locks_and_spins) {

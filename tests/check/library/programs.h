@@ -21,4 +21,7 @@ std::vector<LibraryProgram> scenario_programs();
 // What the scenario language cannot say: getters, setters, stop tokens and a shared completion service.
 std::vector<LibraryProgram> other_programs();
 
+// The real locks, parker and spin. Each has its own bounds.
+std::vector<LibraryProgram> platform_programs();
+
 }  // namespace tpe::testing

@@ -1,186 +1,149 @@
 #include "tests/check/library/scenario_program.h"
 
-#include <atomic>
-#include <chrono>
-#include <functional>
-#include <map>
-#include <span>
-#include <stdexcept>
-#include <string>
-#include <thread>
-#include <vector>
+#include <pthread.h>
 
-#include "src/scenario/options_for.h"
+#include <chrono>
+#include <thread>
+
+#include "src/scenario/player.h"
 #include "tpe/check.h"
-#include "tpe/detail/sync/signal.h"
 
 namespace tpe::testing {
 namespace {
 
 using namespace std::chrono_literals;
+using audit::Answer;
 using audit::Op;
+using audit::Role;
 using audit::Scenario;
-using audit::TaskSpec;
-using Verb = Op::Verb;
 
-struct TaskFailure {};
-
-struct Record {
-  TaskId id;
-  Future<int> future;
-  std::atomic<bool> is_submitted = false;
-  std::atomic<bool> is_released = false;
-  detail::Signal released;
-  int runs = 0;  // plain, so that reading it after close() tests the pool's own ordering
-};
-
-Options options_of(const Scenario& scenario) {
-  Options options =
-      audit::options_for(scenario.config, audit::policy_number(static_cast<std::size_t>(scenario.policy)));
-  if (scenario.zero_keep_alive) options.keep_alive = Duration();
-  options.remove_on_cancel = scenario.removes_on_cancel;
-  options.keep_worker_on_error = scenario.keeps_worker_on_error;
-  options.on_error = [](TaskId /*id*/, const std::exception_ptr& /*error*/) {};
-  return options;
-}
-
-class Player {
+// Its data is plain, so that reading it once the pool is closed tests the pool's own ordering.
+class CheckedStage final : audit::Stage {
  public:
-  explicit Player(const Scenario& scenario) : scenario_(scenario), pool_(options_of(scenario)) {
-    for (const Op* op : all_ops(scenario)) {
-      for (const TaskSpec& task : op->tasks) records_[task.name];
-    }
-  }
+  explicit CheckedStage(const Scenario& scenario) : scenario_(scenario) {}
 
-  void play() {
-    std::vector<std::jthread> threads;
-    for (const Op& op : scenario_.setup) {
-      start(threads, {&op, 1});
-      std::this_thread::sleep_for(1us);
-    }
-    for (const std::vector<Op>& ops : scenario_.threads) start(threads, ops);
-    std::this_thread::sleep_for(100h);
-    for (auto& [name, record] : records_) release(record);
-    std::this_thread::sleep_for(100h);
-    if (scenario_.allows_deadlock) pool_.shutdown_now();
-    pool_.close();
-    threads.clear();
-    for (const auto& [name, record] : records_) check::expect(record.runs <= 1, "no task runs twice");
-  }
+  audit::Player& player() { return player_; }
 
  private:
+  struct Record {
+    bool has_captures = false;
+    int runs = 0;
+    bool is_accepted = false;
+  };
+
+  void play_part(Part part, std::vector<Caller> callers) override {
+    if (part == Part::take_outcomes) threads_.clear();
+    if (part == Part::release_tasks || part >= Part::stop_stuck_tasks ||
+        (part == Part::close && !may_have_stuck_task())) {
+      callers.front().body();
+    } else {
+      for (const Caller& caller : callers) start(caller.body);
+    }
+    if (part != Part::take_outcomes) std::this_thread::sleep_for(part == Part::setup ? 1us : 100h);
+  }
+
   // The failed starts are meant for the pool's threads.
-  void start(std::vector<std::jthread>& threads, std::span<const Op> ops) {
+  void start(const std::function<void()>& body) {
     for (;;) {
       try {
-        threads.emplace_back([this, ops] { perform(ops); });
+        threads_.emplace_back(body);
         return;
       } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
       }
     }
   }
 
-  void perform(std::span<const Op> ops) {
-    for (const Op& op : ops) {
-      try {
-        call(op);
-      } catch (...) {  // NOLINT(bugprone-empty-catch): which calls may throw what is the audit's to judge
-      }
+  [[nodiscard]] bool may_have_stuck_task() const override { return scenario_.allows_deadlock; }
+  void expect(bool holds, model::Property /*property*/, std::string_view rule) override { check::expect(holds, rule); }
+
+  void adjust(Options& options) override {
+    options.thread_factory = default_thread_factory();
+    options.on_error = [](TaskId /*id*/, const std::exception_ptr& /*error*/) {};
+    options.terminated = [this] { ++terminated_calls_; };
+  }
+
+  void on_answer(const Op& op, Answer answer) override {
+    if (op.verb == Op::Verb::execute)
+      record_of(cast_.named(op.tasks.front().name)).is_accepted = answer == Answer::returns;
+  }
+
+  void on_outcome_taken(const Role& role, Answer outcome) override {
+    check::expect(!record_of(role).has_captures, "a done future's captures are gone");
+    check::expect(outcome == Answer::cancelled || record_of(role).runs == 1, "a task that has a result has run");
+  }
+
+  void on_handed_back(const Task& task) override {
+    check::expect(static_cast<bool>(task), "a drained task can be run");
+  }
+
+  void on_task(const Role& role, TaskMoment moment) override {
+    if (moment == TaskMoment::made || moment == TaskMoment::destroyed)
+      record_of(role).has_captures = moment == TaskMoment::made;
+    if (moment == TaskMoment::started) check::expect(++record_of(role).runs == 1, "no task runs twice");
+  }
+
+  void on_last_look() override {
+    check::expect(terminated_calls_ == 1, "a closed pool has called its terminated hook");
+    for (const Record& record : records_) {
+      check::expect(!record.has_captures, "a closed pool holds no task");
+      check::expect(!record.is_accepted || record.runs == 1 || may_lose_tasks(), "every accepted task has run");
     }
   }
 
-  void call(const Op& op) {
-    const Duration timeout = op.flag ? Duration(1s) : forever;
-    if (op.has_target()) return call_on(records_.at(op.target), op);
-    switch (op.verb) {
-      case Verb::execute: return execute(op.tasks.front());
-      case Verb::submit: return submit(op.tasks.front());
-      case Verb::invoke_all: return void(invoke_all(pool_, bodies_of(op), timeout));
-      case Verb::invoke_any: return void(invoke_any(pool_, bodies_of(op), timeout));
-      case Verb::collect: return collect(op, timeout);
-      case Verb::purge: return pool_.purge_cancelled();
-      case Verb::resize: return pool_.resize(op.core, op.maximum);
-      case Verb::core_timeout: return pool_.allow_core_thread_timeout(op.flag);
-      case Verb::capacity: return pool_.set_queue_capacity(op.capacity);
-      case Verb::drain: return pool_.drain();
-      case Verb::prestart: return void(pool_.prestart_core_thread());
-      case Verb::shutdown: return pool_.shutdown();
-      case Verb::shutdown_now: return void(pool_.shutdown_now());
-      case Verb::await_idle: return void(pool_.await_idle(timeout));
-      case Verb::await_termination: return void(pool_.await_termination(timeout));
-      case Verb::close: return op.flag ? void(pool_.close(timeout)) : pool_.close();
-      default: check::expect(false, "this player knows every verb");
-    }
-  }
-
-  void call_on(Record& record, const Op& op) {
-    if (op.verb == Verb::release) return release(record);
-    if (!record.is_submitted) return;
-    if (op.verb == Verb::get) (void)record.future.get();
-    if (op.verb == Verb::cancel) record.future.cancel(op.flag);
-    if (op.verb == Verb::remove) pool_.remove(record.id);
-  }
-
-  void execute(const TaskSpec& spec) {
-    Record& record = records_.at(spec.name);
-    Task task(body_of(spec), {spec.priority});
-    record.id = task.id();
-    record.is_submitted = true;
-    pool_.execute(std::move(task));
-  }
-
-  void submit(const TaskSpec& spec) {
-    Record& record = records_.at(spec.name);
-    record.future = pool_.submit(body_of(spec), {spec.priority});
-    record.id = record.future.id();
-    record.is_submitted = true;
-  }
-
-  void collect(const Op& op, Duration timeout) {
-    CompletionService<int> service(pool_);
-    for (const TaskSpec& spec : op.tasks) service.submit(body_of(spec));
-    (void)service.poll(timeout);
-  }
-
-  static void release(Record& record) {
-    record.is_released = true;
-    record.released.notify_all();
-  }
-
-  std::function<int()> body_of(const TaskSpec& spec) {
-    return [this, &spec] {
-      Record& record = records_.at(spec.name);
-      ++record.runs;
-      if (spec.body == TaskSpec::Body::blocks) await_release(record, detail::OnInterrupt::throw_interrupted);
-      if (spec.body == TaskSpec::Body::holds) await_release(record, detail::OnInterrupt::keep_waiting);
-      perform(spec.calls);
-      if (spec.body == TaskSpec::Body::throws) throw TaskFailure();
-      return 1;
+  [[nodiscard]] bool may_lose_tasks() const {
+    const auto takes_tasks = [](const Op* op) {
+      return op->verb == Op::Verb::remove || op->verb == Op::Verb::shutdown_now ||
+             (op->verb == Op::Verb::close && op->flag);
     };
+    const bool discards = scenario_.policy != Scenario::Policy::abort && scenario_.policy < Scenario::Policy::block;
+    return discards || scenario_.allows_deadlock || scenario_.deserters > 0 ||
+           std::ranges::any_of(all_ops(scenario_), takes_tasks);
   }
 
-  std::vector<std::function<int()>> bodies_of(const Op& op) {
-    std::vector<std::function<int()>> bodies;
-    bodies.reserve(op.tasks.size());
-    for (const TaskSpec& spec : op.tasks) bodies.push_back(body_of(spec));
-    return bodies;
-  }
-
-  static void await_release(Record& record, detail::OnInterrupt on_interrupt) {
-    try {
-      detail::Deadline never(forever);
-      record.released.await([&] { return record.is_released.load(); }, never, on_interrupt);
-    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch): the task ends either way
-    }
-  }
+  Record& record_of(const Role& role) { return records_.at(role.id - 1); }
 
   const Scenario& scenario_;
-  std::map<std::string, Record> records_;
-  ThreadPoolExecutor pool_;
+  audit::Cast cast_{scenario_};
+  std::vector<Record> records_{cast_.size()};
+  int terminated_calls_ = 0;
+  std::vector<std::jthread> threads_;
+  audit::Player player_{scenario_, cast_, *this};
 };
+
+audit::Player* playing = nullptr;
+
+int after_join(int error) {
+  if (error == 0 && playing != nullptr) playing->on_worker_joined();
+  return error;
+}
 
 }  // namespace
 
-void play(const Scenario& scenario) { Player(scenario).play(); }
+void play(const Scenario& scenario) {
+  CheckedStage stage(scenario);
+  playing = &stage.player();
+  playing->play();
+  playing = nullptr;
+}
+
+void forget_abandoned_play() { playing = nullptr; }
 
 }  // namespace tpe::testing
+
+// The linker sends the library's joins here, and not those of std::thread.
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+extern "C" {
+decltype(pthread_join) __real_pthread_join, __real_pthread_tryjoin_np;
+decltype(pthread_timedjoin_np) __real_pthread_timedjoin_np;
+
+int __wrap_pthread_join(pthread_t thread, void** result) {
+  return tpe::testing::after_join(__real_pthread_join(thread, result));
+}
+int __wrap_pthread_tryjoin_np(pthread_t thread, void** result) {
+  return tpe::testing::after_join(__real_pthread_tryjoin_np(thread, result));
+}
+int __wrap_pthread_timedjoin_np(pthread_t thread, void** result, const timespec* time) {
+  return tpe::testing::after_join(__real_pthread_timedjoin_np(thread, result, time));
+}
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)

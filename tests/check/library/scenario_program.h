@@ -9,4 +9,7 @@ namespace tpe::testing {
 // and its deserters are the audit's alone.
 void play(const audit::Scenario& scenario);
 
+// After a run that failed in the middle of one.
+void forget_abandoned_play();
+
 }  // namespace tpe::testing

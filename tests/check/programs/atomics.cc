@@ -131,6 +131,53 @@ TWINS(spin_on_a_flag_that_nobody_sets, livelock, 0, {}) {
   }
 }
 
+TWINS(lost_update_in_a_thread_that_begins_by_choosing, expectation, 1, {}) {
+  std::atomic<int> count = 0;
+  const auto add = [&] { is_mended ? void(++count) : count.store(count.load() + 1); };
+  const std::jthread other([&] { tpe::check::choose(2), add(); });
+  add();
+  std::this_thread::sleep_for(1ms);
+  expect(count == 2);
+}
+
+void count_twice_after(void (*work)(), bool is_mended) {
+  std::atomic<int> count = 0;
+  const auto add = [&] { is_mended ? void(++count) : count.store(count.load() + 1); };
+  std::jthread other([&] { work(), add(); });
+  add();
+  other.join();
+  expect(count == 2);
+}
+
+TWINS(lost_update_after_long_work, expectation, 1, {}) {
+  const auto work = [] {
+    [[maybe_unused]] static int sum = 0;
+    for (int i = 0; i < 200'000; ++i) sum ^= i;
+  };
+  count_twice_after(work, is_mended);
+}
+
+TWINS(lost_update_after_giving_way, expectation, 2, {}) {
+  const auto work = [] {
+    for (std::atomic<int> rounds = 0; rounds < 15; ++rounds) std::this_thread::yield();
+  };
+  count_twice_after(work, is_mended);
+}
+
+TWINS(lost_update_beside_a_busy_thread, expectation, 1, {.preemptions = 1}) {
+  std::atomic<bool> must_stop = false;
+  std::atomic<int> count = 0;
+  int rounds = 0;
+  std::jthread busy([&] {
+    for (; !must_stop; ++rounds) ++count;
+  });
+  std::this_thread::sleep_for(1ms);
+  is_mended ? void(++count) : count.store(count.load() + 1);
+  must_stop = true;
+  busy.join();
+  expect(count == rounds + 1);
+}
+
 TWINS(spin_on_a_plain_flag, data_race, 0, {}) {
   volatile bool plain = false;
   std::atomic<bool> atomic = false;

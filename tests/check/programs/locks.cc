@@ -187,7 +187,7 @@ TWINS(notify_one_wakes_the_wrong_waiter, deadlock, 0, {}) {
   is_mended ? changed.notify_all() : changed.notify_one();
 }
 
-TWINS(notify_after_the_waiter_has_left, use_after_free, 1, {}) {
+TWINS(notify_after_the_waiter_has_left, use_after_free, 0, {}) {
   struct Event {
     std::mutex mutex;
     std::condition_variable changed;
@@ -277,6 +277,55 @@ TWINS(posix_semaphore_posted_too_early, data_race, 0, {}) {
   pthread_join(producer, &result);
   expect(result == &shared);
   sem_destroy(&shared.is_ready);
+}
+
+TWINS(timed_wait_without_a_predicate, expectation, 0, {.spurious_wakes = 1}) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::unique_lock lock(mutex);
+  expect(is_mended ? !changed.wait_for(lock, 1s, [] { return false; })
+                   : changed.wait_for(lock, 1s) == std::cv_status::timeout);
+}
+
+TWINS(lock_that_is_got_after_its_deadline, expectation, 0, {.early_timeouts = 1}) {
+  std::timed_mutex mutex;
+  const auto deadline = std::chrono::steady_clock::now() + 1s;
+  const std::unique_lock lock(mutex, deadline);
+  expect(is_mended || std::chrono::steady_clock::now() < deadline);
+}
+
+TWINS(result_written_between_the_unlock_and_the_notify, data_race, 0, {}) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool is_done = false;
+  int result = 0;
+  std::unique_lock lock(mutex);
+  const std::jthread worker([&] {
+    if (is_mended) result = 1;
+    std::lock_guard{mutex}, is_done = true;
+    if (!is_mended) result = 1;
+    changed.notify_one();
+  });
+  changed.wait(lock, [&] { return is_done; });
+  expect(result == 1);
+}
+
+TWINS(woken_waiter_that_gets_the_mutex_first, expectation, 1, {}) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::atomic<int> unrelated = 0;
+  bool is_set = false;
+  const std::jthread waiter([&] {
+    std::unique_lock lock(mutex);
+    changed.wait(lock);
+    expect(is_set || is_mended);
+  });
+  std::this_thread::sleep_for(1ms);
+  std::jthread notifier([&] { changed.notify_one(); });
+  const std::lock_guard lock(mutex);
+  ++unrelated;
+  notifier.join();
+  is_set = true;
 }
 
 TWINS(posix_barrier_for_too_many, deadlock, 0, {}) {

@@ -28,6 +28,7 @@ enum class Verb {
   exchange_if,
   lock,
   try_lock,
+  hold,
   read_lock,
   write_lock,
   wait,
@@ -73,6 +74,7 @@ class Machine {
         const std::unique_lock lock(mutex_, std::try_to_lock);
         return lock ? std::exchange(guarded_, me) : -1;
       }
+      case Verb::hold: return std::lock_guard(mutex_), std::this_thread::sleep_for(1s), ++atomic;
       case Verb::read_lock: return std::shared_lock(shared_mutex_), long{shared_};
       case Verb::write_lock: return std::unique_lock(shared_mutex_), std::exchange(shared_, me);
       case Verb::wait: {
@@ -108,8 +110,8 @@ Outcome run(const Program& program) {
     for (std::size_t i = 0; i < 2; ++i)
       outcome.at(me).at(i) = machine.perform(program.at(me).at(i), static_cast<int>(me) + 1);
   };
-  std::jthread second(work, 1);
-  std::jthread third(work, 2);
+  std::thread second(work, 1);
+  std::thread third(work, 2);
   work(0);
   second.join();
   third.join();
@@ -150,6 +152,18 @@ TEST(the_reduction_and_the_shards_lose_no_outcome) {
   }
   CHECK(reduced_schedules < plain_schedules);
   CHECK(first_shards_schedules < reduced_schedules);
+}
+
+TEST(the_search_with_no_bound_loses_no_outcome) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    Program program = program_for(seed);
+    program.back().back().verb = Verb::clock;  // no step, since the plain search is long enough
+    std::set<Outcome> whole;
+    collect(program, {.preemptions = unbounded, .time_limit = 10min}, whole);
+    std::set<Outcome> plain;
+    collect(program, {.preemptions = unbounded, .time_limit = 10min, .reduce = false}, plain);
+    CPPUNIT_ASSERT_MESSAGE("seed " + std::to_string(seed), whole == plain);
+  }
 }
 
 }  // namespace

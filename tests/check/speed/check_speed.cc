@@ -2,7 +2,6 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <ctime>
 #include <iostream>
 #include <mutex>
 #include <thread>
@@ -71,16 +70,18 @@ void pool_with_two_submitters() {
   expect(done == 3);
 }
 
-// Repeats the search for at least a second of CPU time. One that is cut off still has a speed.
+// Repeats the search for at least a second. One that is cut off still has a speed.
 bool measure(const char* name, void (*body)()) {
-  const std::clock_t start = std::clock();
-  const auto seconds = [start] { return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC; };
+  const auto start = std::chrono::steady_clock::now();
+  const auto seconds = [start] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
   tpe::check::Report report;
   double searches = 0;
-  for (; seconds() < 1; ++searches) report = tpe::check::explore(body, {.time_limit = 2min});
+  for (; seconds() < 1; ++searches) report = tpe::check::explore(body, {.time_limit = 5min});
   const double each = seconds() / searches;
-  std::cout << name << ": " << report.verdict << ", " << report.schedules << " schedules in " << each
-            << " CPU seconds, " << static_cast<long>(static_cast<double>(report.schedules) / each) << " a second\n"
+  std::cout << name << ": " << report.verdict << ", " << report.schedules << " schedules in " << each << " s, "
+            << static_cast<long>(static_cast<double>(report.schedules) / each) << " a second\n"
             << std::flush;
   return report.verdict != tpe::check::Verdict::failed;
 }

@@ -125,6 +125,7 @@ std::vector<const Step*> Follower::steps_that_fit(const Reading& reading, const 
 
 void Follower::take(const Step& step, const Sighting& sighting, Reading& reading) {
   step.apply(Variables(reading.variables), reading.variables);
+  for (std::vector<Location>& list : reading.to_do) std::ranges::replace(list, step.everyone_from, step.everyone_to);
 
   std::vector<Location>& own = reading.to_do[sighting.thread];
   if (step.at != nowhere) own.pop_back();

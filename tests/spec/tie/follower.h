@@ -13,7 +13,9 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/spec/tie/system.h"
@@ -23,6 +25,15 @@ namespace tpe::tie {
 using ThreadNumber = std::int8_t;
 inline constexpr ThreadNumber nobody = -1;
 inline constexpr std::int8_t unknown = -1;
+
+// A sighting has a byte for each number.
+std::int8_t small(auto number) {
+  if (!std::in_range<std::int8_t>(number)) throw std::length_error("the tie follows at most 127 threads or tasks");
+  return static_cast<std::int8_t>(number);
+}
+
+// For a size or a count that may be anything. No run that is followed reaches so large a one.
+std::int8_t within_reach(auto number) { return std::cmp_less(number, INT8_MAX) ? small(number) : INT8_MAX; }
 
 // One thing that a real thread did.
 struct Sighting {

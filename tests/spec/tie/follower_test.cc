@@ -46,6 +46,13 @@ TEST(the_real_values_must_be_the_proofs) {
   CHECK_CONTAINS(complaint({{read_ctl, 0, nobody, {0, 1, 0}}}), "count is 1");
 }
 
+TEST(a_check_may_give_up_beside_a_task_only_if_it_was_overtaken) {
+  std::vector<Sighting> run{{create}, {begin_call}, {admit}, {enqueue}, {read_ctl}, {look_at_queue}, {end_call}};
+  CHECK_CONTAINS(complaint(run, growth_system()), "returns from its call");
+  run.insert(run.end() - 2, Sighting{admit, 1});
+  CHECK_EQUAL(complaint(run, growth_system()), "");
+}
+
 TEST(the_invariant_is_evaluated_on_the_way) {
   System system = pool_system();
   system.invariant.push_back({"It stays RUNNING.", [](const Variables& v) { return v.front() == 0 ? 1 : 0; }});

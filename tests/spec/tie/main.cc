@@ -1,4 +1,4 @@
-// Runs the audit's search, and follows every run through the proved systems. docs/verification.md says what that shows.
+// Runs the audit's search, and follows every run through the proved systems. See docs/assurance/proofs.md.
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
@@ -7,10 +7,10 @@
 #include <map>
 #include <stdexcept>
 
+#include "src/engine/explore.h"
 #include "src/scenario/builtin.h"
 #include "src/scenario/runner.h"
-#include "src/sim/search.h"
-#include "tests/spec/tie/expiry.h"
+#include "tests/spec/tie/programs.h"
 #include "tests/spec/tie/witness.h"
 
 namespace tpe::tie {
@@ -47,6 +47,14 @@ constexpr std::array extra_scenarios{
     Extra{2, "scout_vs_two_producers"},
     Extra{3, R"({"version": 1, "name": "helper_comes_as_a_drain_ends", "pool": {"core": 0, "maximum": 1},
                  "threads": [["execute A"], ["drain"]]})"},
+    Extra{1, R"({"version": 1, "name": "threads_first_helper_deserts", "faults": {"deserters": 2},
+                 "pool": {"core": 0, "maximum": 1, "growth": "threads_first"}, "threads": [["execute A"]]})"},
+    Extra{1, R"({"version": 1, "name": "threads_first_shrinks", "setup": ["execute A blocks", "execute B blocks"],
+                 "pool": {"core": 0, "maximum": 2, "queue": "bounded", "capacity": 2, "growth": "threads_first"},
+                 "threads": [["execute C"], ["capacity 1", "resize 0 1"]]})"},
+    Extra{1, R"({"version": 1, "name": "threads_first_is_full_and_shuts_down", "setup": ["execute A blocks"],
+                 "pool": {"core": 0, "maximum": 1, "queue": "synchronous", "growth": "threads_first"},
+                 "threads": [["execute B"], ["shutdown"]]})"},
 };
 
 constexpr int audits_preemptions = 2;
@@ -54,11 +62,12 @@ constexpr int audits_preemptions = 2;
 // Runs once on the simulator.
 struct Program {
   std::string name;
-  std::function<audit::RunResult(sim::Strategy&)> run;
+  std::function<audit::RunResult(engine::Strategy&)> run;
 };
 
 Program program_of(const Scenario& scenario) {
-  return {scenario.name, [scenario](sim::Strategy& strategy) { return audit::run_scenario(scenario, strategy, {}); }};
+  return {scenario.name,
+          [scenario](engine::Strategy& strategy) { return audit::run_scenario(scenario, strategy, {}); }};
 }
 
 class Tie {
@@ -66,13 +75,16 @@ class Tie {
   // Returns false at the first run that leaves the proof.
   bool follow_search_of(const Program& program, int preemptions) {
     constexpr int most_stopped_runs = 100;  // each is leaked
-    sim::Search search(preemptions);
+    engine::Search search(preemptions);
+    engine::Meter unlimited({});
     const int stopped_before = stopped_runs_;
-    do {
-      if (!follow_run(program, search)) return false;
-    } while (stopped_runs_ - stopped_before < most_stopped_runs && search.next_schedule());
+    bool has_followed = true;
+    engine::explore(search, unlimited, [&](engine::Strategy& strategy) {
+      has_followed = follow_run(program, strategy);
+      return has_followed && stopped_runs_ - stopped_before < most_stopped_runs;
+    });
     for (Follower& follower : followers_) follower.forget();
-    return true;
+    return has_followed;
   }
 
   // Returns whether each has its reason.
@@ -95,16 +107,18 @@ class Tie {
   [[nodiscard]] int stopped_runs() const { return stopped_runs_; }
 
  private:
-  bool follow_run(const Program& program, sim::Strategy& strategy) {
+  bool follow_run(const Program& program, engine::Strategy& strategy) {
     for (Follower& follower : followers_) follower.begin_run();
-    Witness witness(followers_[0], followers_[1]);
+    Witness witness(followers_[0], followers_[1], followers_[2], followers_[3]);
     const audit::RunResult run = program.run(strategy);
+    if (!run.was_stopped() && witness.has_seen_too_much()) throw std::length_error("the tie follows under 127 calls");
+    witness.finish();
     ++runs_;
     if (run.was_stopped()) ++stopped_runs_;
     if (!run.was_stopped() && !witness.has_seen_rest()) throw std::logic_error("the tie was told of no rest");
     for (Follower& follower : followers_) {
       if (follower.is_lost()) {
-        std::cout << follower.explain() << "The schedule: " << sim::to_text(run.schedule) << '\n'
+        std::cout << follower.explain() << "The schedule: " << engine::to_text(run.schedule) << '\n'
                   << "FAILED: a run of " << program.name << " leaves " << follower.system().name << ".py.\n";
         return false;
       }
@@ -113,7 +127,8 @@ class Tie {
     return true;
   }
 
-  std::array<Follower, 2> followers_{Follower(pool_system()), Follower(wake_up_system())};
+  std::array<Follower, 4> followers_{Follower(pool_system()), Follower(wake_up_system()), Follower(growth_system()),
+                                     Follower(saturation_system())};
   std::uint64_t runs_ = 0;
   int stopped_runs_ = 0;
 };
@@ -129,8 +144,13 @@ bool follow_extras(Tie& tie) {
   const auto follow = [&tie](const Extra& extra) {
     return tie.follow_search_of(program_of(audit::load_scenario(extra.scenario)), extra.preemptions);
   };
-  return std::ranges::all_of(extra_scenarios, follow) &&
-         tie.follow_search_of({"expiry_vs_shutdown", run_expiry_vs_shutdown}, 2);
+  const auto follow_expiry = [&tie](Growth growth, int preemptions) {
+    const auto run = [growth](engine::Strategy& strategy) { return run_expiry_vs_shutdown(strategy, growth); };
+    return tie.follow_search_of({"expiry_vs_shutdown", run}, preemptions);
+  };
+  return std::ranges::all_of(extra_scenarios, follow) && follow_expiry(Growth::queue_first, 2) &&
+         follow_expiry(Growth::threads_first, 1) &&
+         tie.follow_search_of({"sequel_vs_execute", run_sequel_vs_execute}, 1);
 }
 
 Status run(const std::vector<std::string>& arguments, int preemptions) {

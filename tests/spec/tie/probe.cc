@@ -23,6 +23,15 @@ Probe::Probe(const Pool& pool) : pool_(&pool), buffered_(dynamic_cast<const Buff
     parts_.emplace_back(&buffered_->has_sleepers_, Part::has_sleepers);
     parts_.emplace_back(&buffered_->sleepers_lock_, Part::sleepers_lock);
   }
+  if (pool.admission_.grows_by_itself()) {
+    const Admissions& admissions = pool.server_->admissions_;
+    parts_.insert(parts_.end(), {{&pool.sizes_.word_, Part::sizes},
+                                 {&pool.queue_capacity_, Part::capacity},
+                                 {&admissions.admitted_, Part::admitted},
+                                 {&admissions.discharged_as_last_read_, Part::last_read},
+                                 {&admissions.discharged_, Part::discharged},
+                                 {&admissions.relieved_, Part::relieved}});
+  }
 }
 
 Part Probe::part_at(const void* object, const Worker* own) const {
@@ -36,6 +45,12 @@ int Probe::queue_size() const { return static_cast<int>(pool_->queue_->size()); 
 bool Probe::has_scout() const { return buffered_->has_scout_.load(); }
 bool Probe::has_sleepers() const { return buffered_->has_sleepers_.load(); }
 bool Probe::is_flag_down(const Worker& worker) { return worker.run.mark_.load() == Run::Mark::none; }
+
+Counters Probe::counters() const {
+  const Admissions& admissions = pool_->server_->admissions_;
+  return {admissions.admitted_.load(), admissions.discharged_as_last_read_.load(), admissions.discharged_.load(),
+          admissions.relieved_.load()};
+}
 
 // No other thread runs meanwhile, so these two need no lock.
 // NOLINTBEGIN(clang-diagnostic-thread-safety-*)

@@ -2,6 +2,7 @@
 // control off, so that the library needs no line for the tie's sake.
 #pragma once
 
+#include <cstdint>
 #include <utility>
 #include <vector>
 
@@ -22,6 +23,22 @@ enum class Part {
   has_sleepers,
   sleepers_lock,
   own_flag,
+
+  // Only under threads_first.
+  sizes,
+  capacity,
+  admitted,
+  last_read,
+  discharged,
+  relieved,
+};
+
+// Those of Admissions.
+struct Counters {
+  std::uint64_t admitted;
+  std::uint64_t last_read;
+  std::uint64_t discharged;
+  std::uint64_t relieved;
 };
 
 // Its members that read the pool are for a Tap, whose accesses are not scheduled.
@@ -40,6 +57,10 @@ class Probe {
   [[nodiscard]] const detail::Run* newest_sleeper() const;
   [[nodiscard]] bool has_first_task(detail::WorkerId worker) const;
   static bool is_flag_down(const detail::Worker& worker);
+
+  [[nodiscard]] int maximum() const { return pool_->sizes().maximum; }
+  [[nodiscard]] int capacity() const { return pool_->queue_capacity(); }
+  [[nodiscard]] Counters counters() const;  // only under threads_first
 
  private:
   const detail::Pool* pool_;

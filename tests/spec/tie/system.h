@@ -37,7 +37,7 @@ enum class Access : std::uint8_t {
   set_draining,
   expire,
 
-  // Of both.
+  // Of both pool.py and wake_up.py.
   look_at_queue,
   remove,
 
@@ -51,6 +51,33 @@ enum class Access : std::uint8_t {
   lock,
   unlock,
   read_flag,
+
+  // Of growth.py and saturation.py, which also use some of pool.py's.
+  admit,
+  read_sizes,
+  raise_maximum,
+  lower_maximum,
+
+  // Of growth.py.
+  create,
+  reserve,
+  relieve,
+  retain,
+  read_relieved,
+
+  // Of saturation.py.
+  read_capacity,
+  read_admitted,
+  read_last_read,
+  read_discharged,
+  store_last_read,
+  reject_as_saturated,
+  admit_another,
+  refresh_last_read,
+  age_last_read,
+  discharge,
+  raise_capacity,
+  lower_capacity,
 
   // No step makes these. They say that something must be over.
   begin_call,
@@ -72,6 +99,8 @@ struct Step {
   std::vector<Location> then;
   Location other_from;
   Location other_to;
+  Location everyone_from;
+  Location everyone_to;
   bool is_sure;  // whatever the user's code does
   bool (*is_enabled)(const Variables&);
   void (*apply)(const Variables& before, Variables& after);
@@ -93,6 +122,8 @@ struct System {
 
 const System& pool_system();
 const System& wake_up_system();
+const System& growth_system();
+const System& saturation_system();
 std::string_view name_of(Access access);
 
 }  // namespace tpe::tie

@@ -1,7 +1,6 @@
 #include "tests/spec/tie/witness.h"
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 #include <variant>
 
@@ -13,16 +12,17 @@ using detail::Operation;
 
 const detail::Worker* own_worker() { return detail::platform::thread_locals().worker; }
 
-// A sighting has a byte for each number.
-std::int8_t small(auto number) {
-  if (!std::in_range<std::int8_t>(number)) throw std::length_error("the tie follows at most 127 threads or tasks");
-  return static_cast<std::int8_t>(number);
-}
-
 }  // namespace
 
-Witness::Witness(Follower& pool, Follower& wake_up) : pool_(pool), wake_up_(wake_up) { installed = this; }
+Witness::Witness(Follower& pool, Follower& wake_up, Follower& growth, Follower& saturation)
+    : pool_(pool), wake_up_(wake_up), growth_follower_(growth), saturation_follower_(saturation) {
+  installed = this;
+}
 Witness::~Witness() { installed = nullptr; }
+
+void Witness::finish() const {
+  if (saturation_) saturation_->replay(saturation_follower_);
+}
 
 // ---- Accesses ----
 
@@ -31,6 +31,8 @@ void Witness::on_access(const void* object, Use use) {
   find_current_actor();
   const Part part = probe_->part_at(object, own_worker());
   actor().is_midway_through_a_look = part == Part::queue_pops && use == Use::read;
+  if (growth_) growth_->on_access(current_, part, use);
+  if (saturation_) saturation_->on_access(current_, part, use);
   switch (part) {
     case Part::ctl: return on_ctl(use);
     case Part::is_draining:
@@ -45,7 +47,7 @@ void Witness::on_access(const void* object, Use use) {
     case Part::sleepers_lock: return tell_wake_up(use == Use::lock ? Access::lock : Access::unlock);
     case Part::own_flag: return on_own_flag(*own_worker(), use);
     case Part::main_lock: actor().holds_main_lock = use == Use::lock; [[fallthrough]];
-    case Part::other:
+    default:
       if (actor().holds_main_lock && use != Use::unlock) pool_.see({Access::look_at_workers, current_});
   }
 }
@@ -87,10 +89,16 @@ void Witness::note_look(ThreadNumber looker) {
 void Witness::on_event(const event::Any& any) {
   if (const auto* creation = std::get_if<event::Create>(&any)) {
     probe_.emplace(*creation->pool);
+    if (creation->threads_first) {
+      growth_.emplace(growth_follower_, *probe_, workers_);
+      saturation_.emplace(*probe_, creation->queue);
+    }
     return;
   }
   find_current_actor();
   std::visit([this](const auto& specific) { on(specific); }, any);
+  if (growth_) growth_->on_event(current_, any);
+  if (saturation_) saturation_->on_event(current_, any);
 }
 
 void Witness::on(const event::Call& call) {
@@ -164,12 +172,14 @@ void Witness::on_rest() {
   has_seen_rest_ = true;
   pool_.see({Access::come_to_rest});
   wake_up_.see({Access::come_to_rest});
+  if (growth_) growth_->on_rest();
+  if (saturation_) saturation_->on_rest();
 }
 
 // ---- Who acts ----
 
 void Witness::find_current_actor() {
-  const sim::ThreadIndex index = sim::Simulation::get().current_thread();
+  const engine::ThreadIndex index = engine::Simulation::get().current_thread();
   threads_.resize(std::max(threads_.size(), index + 1));
   RealThread& thread = threads_[index];
   if (const detail::Worker* worker = own_worker()) {
@@ -182,6 +192,7 @@ void Witness::find_current_actor() {
     actors_[former] = {};
     pool_.see({Access::be_outside, former});
     wake_up_.see({Access::be_outside, former});
+    if (growth_) growth_->on_worker_gone(former);
   }
   if (thread.as_itself == nobody) thread.as_itself = new_actor();
   current_ = thread.as_itself;
@@ -206,8 +217,10 @@ std::int8_t Witness::queue_size_after(Access access) const {
 
 void Witness::tell_pool(Access access, ThreadNumber other) {
   const detail::Ctl ctl = probe_->ctl();
-  const int count = std::min(ctl.count(), int{INT8_MAX});  // a wrong one may be anything
-  pool_.see({access, current_, other, {small(static_cast<int>(ctl.state())), small(count), queue_size_after(access)}});
+  pool_.see({access,
+             current_,
+             other,
+             {small(static_cast<int>(ctl.state())), within_reach(ctl.count()), queue_size_after(access)}});
 }
 
 void Witness::tell_wake_up(Access access, ThreadNumber other) {

@@ -1,4 +1,4 @@
-// Watches one run of a simulated pool, and tells the two followers what each thread does, in the proofs' words.
+// Watches one run of a simulated pool, and tells the followers what each thread does, in the proofs' words.
 #pragma once
 
 #include <map>
@@ -6,18 +6,24 @@
 #include <vector>
 
 #include "tests/spec/tie/follower.h"
+#include "tests/spec/tie/growth_witness.h"
 #include "tests/spec/tie/probe.h"
+#include "tests/spec/tie/saturation_witness.h"
 
 namespace tpe::tie {
 
 class Witness final : public detail::platform::Tap {
  public:
-  Witness(Follower& pool, Follower& wake_up);
+  Witness(Follower& pool, Follower& wake_up, Follower& growth, Follower& saturation);
   ~Witness() override;
   Witness(const Witness&) = delete;
   Witness& operator=(const Witness&) = delete;
 
   [[nodiscard]] bool has_seen_rest() const { return has_seen_rest_; }
+  [[nodiscard]] bool has_seen_too_much() const { return saturation_ && saturation_->is_full(); }
+
+  // Call it once the run is over.
+  void finish() const;
 
  private:
   // A worker is in the proofs from its registration, which is before its thread runs. So a worker is an actor of its
@@ -80,6 +86,12 @@ class Witness final : public detail::platform::Tap {
   Follower& pool_;
   Follower& wake_up_;
   std::optional<Probe> probe_;
+
+  // These have witnesses of their own, and only under threads_first.
+  Follower& growth_follower_;
+  Follower& saturation_follower_;
+  std::optional<GrowthWitness> growth_;
+  std::optional<SaturationWitness> saturation_;
 
   std::vector<Actor> actors_;
   std::vector<RealThread> threads_;

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 
-from spec.proof.prove import TIED_PROOFS
+from spec.proof.prove import PROOFS
 from spec.proof.system import Kind, Proof, Step
 from spec.proof.terms import Term
 
@@ -32,6 +32,7 @@ class Tables:
                 self._location(step.at),
                 braced(map(self._location, step.then)),
                 *map(self._location, step.other),
+                *map(self._location, step.everyone or (None, None)),
                 json.dumps(step.kind == Kind.SURE),
                 f"[]([[maybe_unused]] const Variables& v) -> bool {{ return {self._expression(step.is_enabled())}; }}",
                 f"[]([[maybe_unused]] const Variables& v, [[maybe_unused]] Variables& after) {braced(effects, ' ')}",
@@ -60,10 +61,10 @@ class Tables:
 
 def main() -> None:
     print('#include "tests/spec/tie/system.h"\nnamespace tpe::tie {')
-    for proof in TIED_PROOFS:
+    for proof in PROOFS:
         print(Tables(proof).function())
     print("std::string_view name_of(Access access) {\nswitch (access) {")
-    for name in sorted({access.name.lower() for proof in TIED_PROOFS for access in proof.system.accesses}):
+    for name in sorted({access.name.lower() for proof in PROOFS for access in proof.system.accesses}):
         print(f'case Access::{name}: return "{name}";')
     print('default: return "";\n}\n}\n}')
 

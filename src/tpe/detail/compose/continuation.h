@@ -8,32 +8,46 @@
 #include <utility>
 
 #include "tpe/detail/compose/stage.h"
+#include "tpe/detail/task/finally.h"
 #include "tpe/future.h"
 
 namespace TPE_NAMESPACE::detail {
 
 // `then`, apart from its types. It waits for its input, then for its job, and then for the future that the callable
 // returned, if it did. Whichever of them has no result ends it.
+//
+// If the callable returns another such continuation, that is a later round. All rounds have the same result, so each
+// passes the next one up to the first, which keeps their captures: what a round has started may still use them. Only
+// in a loop, where the same callable comes round again and again, does it let the older ones go.
 class Continuation : public Stage {
  public:
   void start(const std::shared_ptr<FutureCore>& input) noexcept { follow(input); }
 
  protected:
-  Continuation(FutureCore& own, PoolRef pool, Priority priority) noexcept
-      : Stage(own, priority), pool_(std::move(pool)) {}
+  Continuation(FutureCore& own, PoolRef pool, Priority priority) : Stage(own, pool, priority), pool_(std::move(pool)) {}
 
-  // Null unless the callable has returned a future.
-  virtual std::shared_ptr<FutureCore> returned_future() noexcept { return nullptr; }
   virtual void keep_result_of_returned_future() {}
+  [[nodiscard]] virtual const void* type_of_callable() const noexcept = 0;
+
+  // Before the callable is destroyed, since they may refer to it.
+  void drop_later_rounds() noexcept;
 
  private:
   enum class Awaiting : std::uint8_t { input, job, returned_future };
 
   void on_awaited_done(FutureCore* done) noexcept final;
+  void follow_or_pass_up() noexcept;
+  void take_over_from(Continuation& round) noexcept;
+  void keep_rounds(std::shared_ptr<Continuation> newest) noexcept;
+  void let_go_of_round_like(const Continuation& round) noexcept;
   void on_returned_future_done(FutureCore& done) noexcept;
 
   const PoolRef pool_;
+  std::shared_ptr<Continuation> kept_;  // the newest round that it keeps; in such a round, the one before it
+  int rounds_kept_ = 0;
   Awaiting awaiting_ = Awaiting::input;
+  Atomic<bool> is_later_round_{false};  // another continuation is waiting for this one, for the same result
+  bool has_passed_up_ = false;
 };
 
 template <class F, class T>
@@ -90,65 +104,91 @@ class ContinuationState final : public FutureState<Result>, public Continuation 
  private:
   static constexpr bool returns_future = ReturnOfContinuation<T, F>::is_future;
   static constexpr bool keeps_value = returns_future && std::is_object_v<T>;
+  static inline char type_tag = 0;
   struct Nothing {};
 
   void run_callable() override {
     if constexpr (keeps_value) {
-      returned_ = detail::call_with_value(*callable_, std::move(value_.emplace(FutureAccess::take(input_))));
-      FutureAccess::require_valid(returned_);
+      wait_for(detail::call_with_value(*callable_, std::move(value_.emplace(FutureAccess::take(input_)))));
     } else if constexpr (returns_future) {
-      returned_ = continue_with(*callable_, input_);
-      FutureAccess::require_valid(returned_);
+      wait_for(continue_with(*callable_, input_));
     } else {
       this->keep_result_of([this]() -> Result { return continue_with(*callable_, input_); });
     }
   }
 
-  std::shared_ptr<FutureCore> returned_future() noexcept override {
-    if constexpr (returns_future) {
-      if (returned_.valid()) return FutureAccess::core(returned_);
-    }
-    return nullptr;
+  void wait_for(Future<Result> future) {
+    FutureAccess::require_valid(future);
+    returned = FutureAccess::release(std::move(future));
   }
 
+  [[nodiscard]] const void* type_of_callable() const noexcept override { return &type_tag; }
+  Continuation* as_round_of_loop() noexcept override { return returns_future ? this : nullptr; }
+
   void keep_result_of_returned_future() override {
-    if constexpr (returns_future) this->keep_result_of([this]() -> Result { return FutureAccess::take(returned_); });
+    if constexpr (returns_future) {
+      this->keep_result_of([this]() -> Result { return static_cast<FutureState<Result>&>(*returned).take(); });
+    }
   }
 
   // Not before the returned future is done: if the callable is a coroutine, its captures and its argument are in use
   // until then.
   void destroy_callable() noexcept override {
-    returned_ = {};
-    if constexpr (keeps_value) value_.reset();
+    drop_later_rounds();
+    if constexpr (keeps_value) destroy_as_sequel(value_);
     input_ = {};
-    callable_.reset();
+    destroy_as_sequel(callable_);
+    drop_context();
   }
 
   std::optional<F> callable_;
   Future<T> input_;
-  [[no_unique_address]] std::conditional_t<returns_future, Future<Result>, Nothing> returned_;
   [[no_unique_address]] std::conditional_t<keeps_value, std::optional<T>, Nothing> value_;
 };
 
-// `on_done`.
+// `on_done`, apart from its types.
+class DoneCall : public Callback {
+ protected:
+  explicit DoneCall(FutureCore& future);
+
+  virtual void call_and_destroy_callback() = 0;
+
+ private:
+  void call() noexcept final;
+
+  const TaskId id_;
+  Context context_;
+};
+
 template <class T, class F>
-class DoneCallback final : public Callback {
+class DoneCallback final : public DoneCall {
  public:
   template <class Source>
   DoneCallback(Future<T>& future, Source&& callback)
-      : callback_(std::forward<Source>(callback)), future_(std::move(future)) {}
+      : DoneCall(*FutureAccess::core(future)),
+        callback_(std::in_place, std::forward<Source>(callback)),
+        future_(std::move(future)) {}
 
  private:
-  void call() noexcept override {
-    const TaskId id = future_.id();
-    try {
-      (void)detail::call_with(callback_, std::move(future_));
-    } catch (...) {
-      PoolRef::of_this_thread().report_error(id, std::current_exception());
+  static constexpr bool returns_future =
+      is_future<std::remove_cv_t<decltype(detail::call_with(std::declval<F&>(), std::declval<Future<T>>()))>>;
+
+  void call_and_destroy_callback() override {
+    const Finally in_any_case([this] {
+      future_ = {};
+      callback_.reset();
+    });
+    const auto call_back = [this](F& callback) -> decltype(auto) {
+      return detail::call_with(callback, std::move(future_));
+    };
+    if constexpr (returns_future) {
+      (void)callback_->call_by(call_back);
+    } else {
+      (void)call_back(*callback_);
     }
   }
 
-  F callback_;
+  std::optional<std::conditional_t<returns_future, KeptCallable<F>, F>> callback_;
   Future<T> future_;
 };
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "tpe/detail/compose/follower.h"
-#include "tpe/detail/compose/pool_ref.h"
 #include "tpe/detail/future/future_state.h"
 
 namespace TPE_NAMESPACE::detail {
@@ -14,53 +13,41 @@ namespace TPE_NAMESPACE::detail {
 // Settles the future of a coroutine, and passes a cancel on to whatever that is awaiting.
 class CoroutineDriver : public Follower {
  public:
+  using Follower::own;
+  std::shared_ptr<CoroutineDriver> shared() { return share(*this); }
+
+  // A coroutine names no pool, so its options are those of the first that it meets: the one on whose worker it
+  // suspends, or else the one behind what it awaits. Returns the decorator.
+  std::weak_ptr<const Decorator> meet(const Heritage& awaited) noexcept;
+
   // After each co_await.
-  void throw_if_cancelled();
+  void throw_if_cancelled() const;
+  void after_await(FutureCore& awaited);
 
   // Inside the handler of the exception that has left the body.
   void keep_current_exception();
 
   // Once the frame is gone.
-  void finish_coroutine() noexcept;
-
-  std::shared_ptr<CoroutineDriver> shared() { return share(*this); }
+  void end() noexcept TPE_EXCLUDES(mutex_);
+  void finish() noexcept;
 
  protected:
   using Follower::Follower;
 
  private:
+  void keep(std::unique_ptr<Keepsake>& keepsake) noexcept final TPE_EXCLUDES(mutex_);
+
   std::exception_ptr exception_;
   bool was_ended_by_cancel_ = false;
+
+  BriefMutex mutex_;
+  bool has_ended_ TPE_GUARDED_BY(mutex_) = false;
+  std::unique_ptr<Keepsake> keepsakes_ TPE_GUARDED_BY(mutex_);  // the callables that have returned its future
 };
 
 template <class T>
 struct CoroutineState final : FutureState<T>, CoroutineDriver {
   CoroutineState() noexcept : CoroutineDriver(static_cast<FutureCore&>(*this)) {}
-};
-
-// Returns false if the future is done, and the coroutine is to go on. `driver` is null in another library's coroutine.
-bool suspend_until_done(std::coroutine_handle<> coroutine, const std::shared_ptr<FutureCore>& future,
-                        CoroutineDriver* driver);
-
-// A task that resumes a coroutine. If it is refused, dropped or cancelled, it resumes it all the same, to throw there.
-class Hop final : public FutureState<void>, public Callback, public std::enable_shared_from_this<Hop> {
- public:
-  explicit Hop(std::coroutine_handle<> coroutine) noexcept : coroutine_(coroutine) {}
-
-  // Returns false if the coroutine is to go on at once, on the caller.
-  bool leave_for(const PoolRef& pool, Priority priority, CoroutineDriver* driver) noexcept;
-
-  void throw_unless_arrived();
-
- private:
-  void call_and_keep_result() override;
-  void call() noexcept override;
-
-  const std::coroutine_handle<> coroutine_;
-  Atomic<const ThreadLocals*> submitter_{nullptr};  // during the submission
-  std::exception_ptr refusal_;
-  bool has_arrived_ = false;
-  bool has_resumed_ = false;
 };
 
 }  // namespace TPE_NAMESPACE::detail

@@ -1,18 +1,17 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
 #include <memory>
 
 #include "tpe/detail/compose/cancel_relay.h"
-#include "tpe/detail/compose/pool_ref.h"
+#include "tpe/detail/compose/helper.h"
 
 namespace TPE_NAMESPACE::detail {
 
 // A driver that waits for one future at a time, and passes cancels and helpers on to it.
 class Follower : public CancelRelay {
  public:
-  void accept_help(const std::shared_ptr<Helper>& helper) final TPE_EXCLUDES(mutex_);
+  void accept_help(const Help& help) final TPE_EXCLUDES(mutex_);
 
   // A cancel that came earlier is passed on now.
   void set_awaited(const std::shared_ptr<FutureCore>& future) noexcept TPE_EXCLUDES(mutex_);
@@ -27,14 +26,9 @@ class Follower : public CancelRelay {
   void cancel_beneath(bool interrupt_if_running) noexcept final TPE_EXCLUDES(mutex_);
 
   std::shared_ptr<FutureCore> awaited_ TPE_GUARDED_BY(mutex_);
-  std::weak_ptr<Helper> helper_ TPE_GUARDED_BY(mutex_);
+  Help help_ TPE_GUARDED_BY(mutex_);
   BriefMutex mutex_;
   Cancel cancel_ TPE_GUARDED_BY(mutex_) = Cancel::none;
 };
-
-// Hands a future to the pool as a task with that id, and has the follower, if any, await it. A job that is refused or
-// dropped is cancelled. Returns the policy's exception, if any.
-std::exception_ptr submit_job(const std::shared_ptr<FutureCore>& job, const PoolRef& pool, TaskId id, Priority priority,
-                              Follower* follower) noexcept;
 
 }  // namespace TPE_NAMESPACE::detail

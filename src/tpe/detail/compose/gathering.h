@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tpe/detail/compose/cancel_relay.h"
+#include "tpe/detail/compose/helper.h"
 
 namespace TPE_NAMESPACE::detail {
 
@@ -15,13 +16,17 @@ class Gathering : public CancelRelay {
 
   // The inputs must stay alive until `keep_result`, or until its own future is done.
   void start() noexcept;
-  void accept_help(const std::shared_ptr<Helper>& helper) final;
+  void accept_help(const Help& help) final TPE_EXCLUDES(mutex_);
+
+  // For the helper of a when_any.
+  [[nodiscard]] bool is_won() const noexcept { return is_won_.load(); }
+  [[nodiscard]] Help help() noexcept TPE_EXCLUDES(mutex_);
 
  protected:
   Gathering(FutureCore& own, Wants wants, std::size_t inputs);
 
   // Before `start`.
-  void add_input(const std::shared_ptr<FutureCore>& input) noexcept { watches_.emplace_back(*this, input); }
+  void add_input(const std::shared_ptr<FutureCore>& input) noexcept;
 
   // `first` is the input that was done first, if any is wanted.
   virtual void keep_result(std::size_t first) noexcept = 0;
@@ -45,6 +50,10 @@ class Gathering : public CancelRelay {
   Atomic<std::size_t> awaited_;  // the inputs that are not done, and `start` itself
   Atomic<Watch*> first_{nullptr};
   Atomic<int> awaited_to_finish_early_{2};  // the first input, and `start`
+  Atomic<bool> is_won_{false};
+  bool has_decorator_ = false;
+  BriefMutex mutex_;
+  Help help_ TPE_GUARDED_BY(mutex_);
 };
 
 }  // namespace TPE_NAMESPACE::detail

@@ -10,35 +10,12 @@
 
 namespace TPE_NAMESPACE::detail {
 
-// The task that takes a handler through the pool. If it is destroyed unrun, the handler comes back.
-class Handlers::Carrier {
- public:
-  Carrier(std::shared_ptr<Handlers> handlers, List& handler) noexcept : handlers_(std::move(handlers)) {
-    handler_.splice(handler_.end(), handler);
-  }
-  Carrier(Carrier&&) noexcept = default;
-
-  ~Carrier() {
-    if (!handler_.empty()) handlers_->take_back(handler_);
-  }
-
-  void operator()() {
-    handlers_->run(std::move(handler_));
-    if (!handlers_->pool_.is_shut_down_or_gone()) return;
-    for (List next; !(next = handlers_->take_from_backlog()).empty();) handlers_->run(std::move(next));
-  }
-
- private:
-  std::shared_ptr<Handlers> handlers_;
-  List handler_;
-};
-
 std::shared_ptr<Handlers> Handlers::of(const PoolRef& pool, std::shared_ptr<Handlers> (*make)(const PoolRef&)) {
   const std::shared_ptr<Pool> alive = pool.lock();
   std::shared_ptr<Backlog> backlog = alive->backlog.get();
   if (!backlog) {
     backlog = alive->backlog.keep_first(make(pool));
-    if (alive->ctl().has_reached(RunState::stop)) backlog->on_shutdown_now();
+    if (alive->backlog.has_ended()) backlog->on_shutdown_now();
   }
   return std::static_pointer_cast<Handlers>(backlog);
 }
@@ -52,108 +29,121 @@ void Handlers::post(Task handler) {
   decorate(*pool, handler);
   List node;
   node.push_back(std::move(handler));
-  if (keep_if_backlogged(node)) return;
-  Task carrier(Carrier(shared_from_this(), node));
+  if (!add(node)) return;
+  Task ticket{Ticket(shared_from_this())};
   try {
-    try_to_execute(*pool, carrier);
+    try_to_execute(*pool, ticket);
   } catch (...) {  // as good as a refusal
     pool_.report_error(TaskId(), current_error());
   }
 }
 
-// So that a new handler does not overtake the backlog. Once stopped, it is left for the caller to destroy.
-bool Handlers::keep_if_backlogged(List& handler) {
+// Returns whether the caller is to give the pool a ticket. Once stopped, the handler is left for the caller to destroy.
+bool Handlers::add(List& handler) {
   const Lock lock(mutex_);
-  if (is_feeding_ && !is_stopped_) backlog_.splice(backlog_.end(), handler);
-  return is_feeding_ || is_stopped_;
+  if (is_stopped_) return false;
+  waiting_.splice(waiting_.end(), handler);
+  if (is_feeding_) return false;
+  ++tickets_;
+  return true;
 }
 
-// With no thread to be had, running it on the caller is better than leaving a strand stuck for good.
-void Handlers::take_back(List& handler) noexcept {
+void Handlers::on_ticket_lost() noexcept {
   {
     const Lock lock(mutex_);
-    if (is_stopped_) return;
-    backlog_.splice(backlog_.begin(), handler);
-    if (std::exchange(is_feeding_, true) || start_spare_thread()) return;
+    --tickets_;
   }
-  run_backlog_here();
+  ensure_feeder();
 }
 
 // ---- Feeding ----
 
+// Once the pool has terminated, a ticket that somebody still holds is no use.
+bool Handlers::lacks_a_ticket() const { return waiting_.size() > (has_pool_terminated_ ? 0 : tickets_); }
+
+// With no thread to be had, running the handlers on the caller is better than leaving a strand stuck for good.
+void Handlers::ensure_feeder() noexcept {
+  {
+    const Lock lock(mutex_);
+    if (!lacks_a_ticket() || std::exchange(is_feeding_, true) || start_spare_thread()) return;
+  }
+  while (goes_on_feeding()) run_oldest(0);
+}
+
 // An earlier spare thread has finished its work, and is let go.
 bool Handlers::start_spare_thread() noexcept try {
-  spare_thread_ = platform::Thread::start([self = shared_from_this()] { self->feed_pool(); }, "tpe-asio", 0);
+  const auto feed = [self = shared_from_this()] {
+    while (self->goes_on_feeding()) {
+      if (!self->give_pool_a_ticket()) self->run_oldest(0);
+    }
+  };
+  spare_thread_ = platform::Thread::start(feed, "tpe-asio", 0);
   return true;
 } catch (const std::exception&) {
   return false;
 }
 
-void Handlers::feed_pool() {
-  for (List handler; !(handler = next_to_feed()).empty();) {
-    if (!hand_to_pool(handler)) run(take_from_backlog());
+// If not, the caller is no longer the feeder.
+bool Handlers::goes_on_feeding() {
+  {
+    const Lock lock(mutex_);
+    is_feeding_ = lacks_a_ticket();
+    feeder_ = is_feeding_ ? &platform::thread_locals() : nullptr;
+    if (is_feeding_) return true;
   }
+  emptied_.notify();
+  return false;
 }
 
-// Returns false if the pool has terminated or has no thread. The handler is then back at the head of the backlog.
-bool Handlers::hand_to_pool(List& handler) noexcept try {
-  Task carrier(Carrier(shared_from_this(), handler));
+// Returns false if the pool is shut down or has no thread. It first waits until one more thread would not take the pool
+// past its maximum, so that handlers on a pool of one thread still run one at a time.
+bool Handlers::give_pool_a_ticket() noexcept try {
   const std::shared_ptr<Pool> pool = pool_.lock();
   if (!pool) return false;
-  const std::optional<Refusal> refusal = pool->waiters().admit_within(carrier, forever);
-  if (!refusal) return true;
-  carrier = Task();
-  if (refusal->reason == RejectReason::shut_down) pool->waiters().await_termination(forever);
+  {
+    const Lock lock(mutex_);
+    ++tickets_;
+  }
+  Task ticket{Ticket(shared_from_this())};
+  if (!pool->waiters().admit_within(ticket, forever)) return true;
+  ticket = Task();
+  pool->waiters().await_room_for_a_thread();
   return false;
 } catch (...) {
   pool_.report_error(TaskId(), std::current_exception());
   return false;
 }
 
-void Handlers::run_backlog_here() {
-  for (List handler; !(handler = next_to_feed()).empty();) run(std::move(handler));
-}
-
-// If there is none, the caller is no longer the feeder.
-Handlers::List Handlers::next_to_feed() {
-  {
-    const Lock lock(mutex_);
-    is_feeding_ = !backlog_.empty();
-    feeder_ = is_feeding_ ? &platform::thread_locals() : nullptr;
-    if (is_feeding_) {
-      List handler;
-      handler.splice(handler.end(), backlog_, backlog_.begin());
-      return handler;
-    }
-  }
-  feeding_ended_.notify();
-  return {};
-}
-
-Handlers::List Handlers::take_from_backlog() {
-  List handler;
-  const Lock lock(mutex_);
-  if (!backlog_.empty()) handler.splice(handler.end(), backlog_, backlog_.begin());
-  return handler;
-}
-
 // ---- Running ----
 
-void Handlers::run(List handler) {
+// After a shutdown the pool takes no more tickets, so a worker that has one stays for the rest.
+void Handlers::on_ticket_run() {
+  run_oldest(1);
+  while (pool_.is_shut_down_or_gone() && run_oldest(0)) {
+  }
+}
+
+// Returns false if there is none.
+bool Handlers::run_oldest(std::size_t tickets_used) {
+  List oldest;
   {
     const Lock lock(mutex_);
-    if (is_stopped_ || handler.empty()) return;
+    tickets_ -= tickets_used;
+    if (waiting_.empty()) return false;
+    oldest.splice(oldest.end(), waiting_, waiting_.begin());
     ++running_;
   }
   const Finally in_any_case([this] { end_run(); });
   try {
-    handler.front()();
+    oldest.front()();
   } catch (...) {
-    pool_.report_error(handler.front().id(), current_error());
+    pool_.report_error(oldest.front().id(), current_error());
   }
+  return true;
 }
 
 void Handlers::end_run() {
+  emptied_.notify();
   {
     const Lock lock(mutex_);
     if (--running_ > 0 || !std::exchange(owes_shutdown_of_services_, false)) return;
@@ -165,25 +155,38 @@ void Handlers::end_run() {
 
 void Handlers::on_shutdown_now() {
   List abandoned;  // destroyed once the lock is released
-  const Lock lock(mutex_);
-  is_stopped_ = true;
-  abandoned.swap(backlog_);
+  {
+    const Lock lock(mutex_);
+    is_stopped_ = true;
+    abandoned.swap(waiting_);
+  }
+  emptied_.notify();
+}
+
+// A handler that the feeder is running may itself close the pool.
+bool Handlers::is_left_to_wait_for() const {
+  return (is_feeding_ || !waiting_.empty()) && feeder_ != &platform::thread_locals();
 }
 
 void Handlers::await_empty(Deadline& deadline) {
   const auto is_empty = [this] {
     const Lock lock(mutex_);
-    return !is_fed_by_another_thread();
+    return !is_left_to_wait_for();
   };
-  feeding_ended_.await(is_empty, deadline, OnInterrupt::keep_waiting);
+  emptied_.await(is_empty, deadline, OnInterrupt::keep_waiting);
 }
 
-// It stops in the same step that finds the feeding over, so that none can begin behind its back.
+// It stops in the same step that finds nothing left, so that no handler can be added behind its back.
 void Handlers::on_close() {
-  feeding_ended_.await([this] {
+  {
     const Lock lock(mutex_);
-    if (!is_feeding_) is_stopped_ = true;
-    return !is_fed_by_another_thread();
+    has_pool_terminated_ = true;
+  }
+  ensure_feeder();
+  emptied_.await([this] {
+    const Lock lock(mutex_);
+    if (!is_feeding_ && waiting_.empty()) is_stopped_ = true;
+    return !is_left_to_wait_for();
   });
   platform::Thread spare_thread;
   {
@@ -192,8 +195,6 @@ void Handlers::on_close() {
   }
   if (!spare_thread.is_this_thread()) spare_thread.join();
 }
-
-bool Handlers::is_fed_by_another_thread() { return is_feeding_ && feeder_ != &platform::thread_locals(); }
 
 // A handler is still running only if it is the one that destroys the pool, or runs beside that one.
 void Handlers::on_pool_destroyed() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <list>
 #include <memory>
 #include <utility>
@@ -11,12 +12,12 @@
 
 namespace TPE_NAMESPACE::detail {
 
-// Runs handlers on a pool, and loses none to a refusal: Asio assumes that what it posts will run.
+// Runs handlers on a pool, and loses none: Asio assumes that what it posts will run.
 //
-// A handler that the pool refuses or drops joins a backlog. While there is one, a spare thread feeds it to the pool as
-// room appears. After a shutdown, workers that are running handlers take from the backlog too, and the spare thread
-// runs what is left once they are gone. shutdown_now, and the end of `close`, stop all this: handlers are then
-// destroyed.
+// A handler stays in our list until it starts, and the pool only gets a ticket to run the oldest. So whatever the pool
+// or a policy does with its tasks, no handler is in anyone else's hands. While there are fewer tickets than handlers, a
+// spare thread feeds the pool new ones as room appears. After a shutdown it runs the handlers itself, in the place of a
+// worker that has left. shutdown_now, and the end of `close`, stop all this: handlers are then destroyed.
 class Handlers : public Backlog, public std::enable_shared_from_this<Handlers> {
  public:
   // The pool's one instance, which `make` is asked for if it has none.
@@ -32,33 +33,34 @@ class Handlers : public Backlog, public std::enable_shared_from_this<Handlers> {
   virtual void shut_down_services() {}
 
  private:
-  using List = std::list<Task>;  // a handler keeps its node, so coming back needs no memory
-  class Carrier;
+  using List = std::list<Task>;  // a node is made, and a handler destroyed, outside the lock
 
+  void on_ticket_run() final TPE_EXCLUDES(mutex_);
+  void on_ticket_lost() noexcept final TPE_EXCLUDES(mutex_);
   void on_shutdown_now() final TPE_EXCLUDES(mutex_);
   void await_empty(Deadline& deadline) final TPE_EXCLUDES(mutex_);
   void on_close() final TPE_EXCLUDES(mutex_);
   void on_pool_destroyed() final TPE_EXCLUDES(mutex_);
 
-  bool keep_if_backlogged(List& handler) TPE_EXCLUDES(mutex_);
-  void take_back(List& handler) noexcept TPE_EXCLUDES(mutex_);
+  bool add(List& handler) TPE_EXCLUDES(mutex_);
+  [[nodiscard]] bool lacks_a_ticket() const TPE_REQUIRES(mutex_);
+  void ensure_feeder() noexcept TPE_EXCLUDES(mutex_);
   bool start_spare_thread() noexcept TPE_REQUIRES(mutex_);
-  void feed_pool();
-  bool hand_to_pool(List& handler) noexcept;
-  List next_to_feed() TPE_EXCLUDES(mutex_);
-  List take_from_backlog() TPE_EXCLUDES(mutex_);
-  void run_backlog_here();
-  void run(List handler) TPE_EXCLUDES(mutex_);
+  bool goes_on_feeding() TPE_EXCLUDES(mutex_);
+  bool give_pool_a_ticket() noexcept TPE_EXCLUDES(mutex_);
+  bool run_oldest(std::size_t tickets_used) TPE_EXCLUDES(mutex_);
   void end_run() TPE_EXCLUDES(mutex_);
-  bool is_fed_by_another_thread() TPE_REQUIRES(mutex_);
+  [[nodiscard]] bool is_left_to_wait_for() const TPE_REQUIRES(mutex_);
 
   const PoolRef pool_;
   const Origin origin_{};
-  Signal feeding_ended_;
+  Signal emptied_;
 
   Mutex mutex_;
-  List backlog_ TPE_GUARDED_BY(mutex_);
-  bool is_feeding_ TPE_GUARDED_BY(mutex_) = false;  // whenever the backlog is not empty
+  List waiting_ TPE_GUARDED_BY(mutex_);
+  std::size_t tickets_ TPE_GUARDED_BY(mutex_) = 0;  // that have been neither run nor lost
+  bool has_pool_terminated_ TPE_GUARDED_BY(mutex_) = false;
+  bool is_feeding_ TPE_GUARDED_BY(mutex_) = false;
   bool is_stopped_ TPE_GUARDED_BY(mutex_) = false;
   bool owes_shutdown_of_services_ TPE_GUARDED_BY(mutex_) = false;
   int running_ TPE_GUARDED_BY(mutex_) = 0;

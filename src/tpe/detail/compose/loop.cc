@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tpe/detail/compose/pool_ref.h"
+#include "tpe/detail/pool/entry.h"
 #include "tpe/detail/pool/pool.h"
 #include "tpe/detail/task/finally.h"
 #include "tpe/errors.h"
@@ -58,7 +59,11 @@ std::shared_ptr<FutureCore> Loop::recruit(std::uint64_t helpers) noexcept {
   if (helpers == 0 || next_.load() == count_ || has_failed_.load()) return nullptr;
   try {
     std::shared_ptr<FutureCore> future = make_future_state<void>([this, helpers] { take_part(helpers - 1); });
-    return pool_.try_execute(FutureCore::make_task(future, Priority())) ? future : nullptr;
+    const std::shared_ptr<Pool> pool = PoolRef(pool_).lock();
+    Task task = FutureCore::make_task(future, Priority());
+    decorate(*pool, task);
+    const bool is_refused = pool->accept_or_refuse(task).has_value();  // which is not counted, since no work is lost
+    return is_refused ? nullptr : future;
   } catch (...) {
     return nullptr;
   }

@@ -33,10 +33,13 @@ void PoolRef::report_error(TaskId id, const std::exception_ptr& error) const noe
   pool ? pool->hooks().report_error(id, error) : print_error(id, error);
 }
 
-void PoolRef::watch_for_uncollected_error(FutureCore& future) const noexcept {
+Heritage PoolRef::heritage() const noexcept {
   const std::shared_ptr<Pool> pool = lock_if_usable();
-  if (!pool || pool->server() == nullptr || !pool->server()->reports_uncollected_errors()) return;
-  future.set_error_sink(pool->hooks().lasting());
+  return pool && pool->server() != nullptr ? pool->server()->heritage() : Heritage();
+}
+
+void PoolRef::wake_blocked_callers() const noexcept {
+  if (const std::shared_ptr<Pool> pool = lock_if_usable()) pool->waiters().blocked_task_ended();
 }
 
 }  // namespace TPE_NAMESPACE::detail

@@ -26,8 +26,11 @@ class PoolRef {
   // To its on_error, or to standard error once it is gone.
   void report_error(TaskId id, const std::exception_ptr& error) const noexcept;
 
-  // Has the future's exception reported if nobody takes it, provided that the pool has that option.
-  void watch_for_uncollected_error(FutureCore& future) const noexcept;
+  // Empty once it is gone.
+  [[nodiscard]] Heritage heritage() const noexcept;
+
+  // For a task that is done with, while its submitter may be waiting for room.
+  void wake_blocked_callers() const noexcept;
 
  private:
   [[nodiscard]] std::shared_ptr<Pool> lock_if_usable() const noexcept;

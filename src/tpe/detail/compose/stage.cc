@@ -1,53 +1,17 @@
 #include "tpe/detail/compose/stage.h"
 
-#include <new>
 #include <utility>
 
-#include "tpe/detail/future/future_state.h"
+#include "tpe/detail/task/finally.h"
 
 namespace TPE_NAMESPACE::detail {
 
-// A job that runs ends its stage there and then, on the worker, even if its submission has not returned. Otherwise
-// what follows the stage would sometimes run on the submitter, and hold up a scheduler's other timers. Only a job that
-// never ran waits for the submitter, who may yet catch the reason.
-class Stage::Job final : public FutureState<void>, public DoneListener {
- public:
-  explicit Job(std::shared_ptr<Stage> stage) noexcept : stage_(std::move(stage)) {}
-
-  void on_submitted(std::exception_ptr refusal) noexcept {
-    refusal_ = std::move(refusal);
-    end_stage_if_last();
-  }
-
- private:
-  void call_and_keep_result() override {
-    has_run_ = true;
-    stage_->run_callable();
-  }
-
-  void on_done(std::shared_ptr<DoneListener> /*self*/) noexcept override {
-    has_run_ ? end_stage() : end_stage_if_last();
-  }
-
-  void end_stage_if_last() noexcept {
-    if (awaited_.fetch_sub(1) > 1) return;
-    stage_->refusal_ = std::move(refusal_);
-    end_stage();
-  }
-
-  void end_stage() noexcept {
-    Stage& stage = *stage_;
-    stage.on_done(std::move(stage_));
-  }
-
-  std::shared_ptr<Stage> stage_;
-  std::exception_ptr refusal_;
-  Atomic<int> awaited_{2};  // its cancel, and its submission
-  bool has_run_ = false;
-};
-
-Stage::Stage(FutureCore& own, Priority priority) noexcept : Follower(own), priority_(priority) {
+Stage::Stage(FutureCore& own, const PoolRef& pool, Priority priority, Runs runs)
+    : Follower(own), priority_(priority), runs_(runs) {
   own.set_id(TaskAccess::new_id());
+  const Heritage heritage = pool.heritage();
+  own.inherit(heritage);
+  context_ = Context(heritage.decorator, own.id(), priority);
 }
 
 void Stage::follow(const std::shared_ptr<FutureCore>& future) noexcept {
@@ -56,32 +20,42 @@ void Stage::follow(const std::shared_ptr<FutureCore>& future) noexcept {
 }
 
 void Stage::start_job(const PoolRef& pool, TaskId id) noexcept {
-  std::shared_ptr<Job> job;
-  try {
-    job = std::make_shared<Job>(share(*this));
-  } catch (const std::bad_alloc&) {
-    refusal_ = std::current_exception();
-    return on_awaited_done(nullptr);
-  }
-  job->listen(job);
-  job->on_submitted(submit_job(job, pool, id, priority_, this));
+  JobOwner::start_job(share<JobOwner>(*this), pool, id, priority_, this);
 }
+
+// A wrapper that does not call its task has dropped it.
+void Stage::run_job(FutureCore& job) {
+  if (context_.empty() && runs_ == Runs::once) return run_callable();
+  if (context_.run([&] { run_in_context(job); })) return;
+  if (runs_ == Runs::many_times) capture_context();
+  job.cancel(false);
+}
+
+// A context is good for one run. So a series captures the next one from inside it, before the callable can change
+// anything, and a last run takes the captures' destructors into it.
+void Stage::run_in_context(FutureCore& job) {
+  if (runs_ == Runs::many_times) capture_context();
+  const Finally unless_still_needed([&] {
+    if (runs_ == Runs::many_times || returned) return;
+    [[maybe_unused]] const platform::Uncancellable uncancellable{};
+    job.disown();  // as after any task, its destructors may submit in its place
+    own().destroy_captures();
+  });
+  run_callable();
+}
+
+void Stage::capture_context() { context_ = Context(own().heritage().decorator, own().id(), priority_); }
 
 void Stage::call() noexcept { on_awaited_done(take_awaited().get()); }
 
-void Stage::finish_like(FutureCore* done, const PoolRef& pool) noexcept {
+void Stage::finish_like(FutureCore* done) noexcept {
   std::exception_ptr failure = take_refusal();
   if (done != nullptr && done->has_result()) return own().finish();
   if (done != nullptr && !done->is_cancelled()) {
     failure = done->take_failure();
-    own().set_error_sink(done->error_sink());
+    own().inherit({.error_sink = done->heritage().error_sink});
   }
-  failure ? fail(std::move(failure), pool) : own().finish_as_cancelled();
-}
-
-void Stage::fail(std::exception_ptr failure, const PoolRef& pool) noexcept {
-  pool.watch_for_uncollected_error(own());
-  own().finish(std::move(failure));
+  failure ? own().finish(std::move(failure)) : own().finish_as_cancelled();
 }
 
 }  // namespace TPE_NAMESPACE::detail

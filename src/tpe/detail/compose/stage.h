@@ -3,19 +3,22 @@
 #include <exception>
 #include <memory>
 
+#include "tpe/detail/compose/context.h"
 #include "tpe/detail/compose/follower.h"
-#include "tpe/detail/compose/pool_ref.h"
-#include "tpe/detail/future/callback.h"
+#include "tpe/detail/compose/job.h"
 
 namespace TPE_NAMESPACE::detail {
 
-// What continuations and timers share: when their moment comes, they run their callable as a task of a pool. That task
-// has a future of its own, the job, so that a refusal can be told from a cancel before anyone else sees either.
-class Stage : public Follower, public Callback {
+// What continuations and timers share: when their moment comes, they run their callable in a job, and in the context of
+// the call that made them.
+class Stage : public Follower, public JobOwner {
  protected:
-  Stage(FutureCore& own, Priority priority) noexcept;
+  enum class Runs { once, many_times };
 
-  // On a worker.
+  // Before anyone else has it.
+  Stage(FutureCore& own, const PoolRef& pool, Priority priority, Runs runs = Runs::once);
+
+  // On a worker. It sets `returned` if the stage is to last until another future is done.
   virtual void run_callable() = 0;
 
   // After `follow` or `start_job`. `done` is null if there was no memory for a job.
@@ -24,20 +27,23 @@ class Stage : public Follower, public Callback {
   void follow(const std::shared_ptr<FutureCore>& future) noexcept;
   void start_job(const PoolRef& pool, TaskId id) noexcept;
 
-  // What the policy threw at the latest job.
-  std::exception_ptr take_refusal() noexcept { return std::exchange(refusal_, nullptr); }
-
   // Ends its own future in the way that `done` has ended. A result must be in place already.
-  void finish_like(FutureCore* done, const PoolRef& pool) noexcept;
-  void fail(std::exception_ptr failure, const PoolRef& pool) noexcept;
+  void finish_like(FutureCore* done) noexcept;
+
+  // With the captures: it may hold some of its own.
+  void drop_context() noexcept { context_ = {}; }
+
+  std::shared_ptr<FutureCore> returned;
 
  private:
-  class Job;
-
+  void run_job(FutureCore& job) final;
+  void run_in_context(FutureCore& job);
+  void capture_context();
   void call() noexcept final;
 
   const Priority priority_;
-  std::exception_ptr refusal_;
+  const Runs runs_;
+  Context context_;
 };
 
 }  // namespace TPE_NAMESPACE::detail

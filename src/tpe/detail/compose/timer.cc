@@ -25,8 +25,12 @@ TimePoint later_by(TimePoint time, Duration delay) noexcept {
   return wait < TimePoint::max() - time ? time + wait : TimePoint::max();
 }
 
-void Timer::start(std::shared_ptr<TimerQueue> queue) {
-  queue_ = std::move(queue);
+Timer::Timer(FutureCore& own, std::shared_ptr<TimerQueue> queue, const Schedule& schedule, Priority priority)
+    : Stage(own, queue->pool, priority, schedule.repeat == Repeat::never ? Runs::once : Runs::many_times),
+      queue_(std::move(queue)),
+      schedule_(schedule) {}
+
+void Timer::start() {
   if (!queue_->add(share(*this), schedule_.due)) own().finish_as_cancelled();
 }
 
@@ -43,22 +47,28 @@ void Timer::abandon() noexcept {
   if (!own().cancel(false) && queue_->remove(*this)) own().finish_as_cancelled();
 }
 
-void Timer::on_awaited_done(FutureCore* job) noexcept {
-  if (!repeats()) return finish_like(job, queue_->pool);
-  if (!series_outlives(job)) {
+void Timer::on_awaited_done(FutureCore* done) noexcept {
+  if (!repeats()) return finish_like(done);
+  if (!returned) return end_run_of_series(done);
+  follow(std::exchange(returned, nullptr));
+}
+
+void Timer::end_run_of_series(FutureCore* done) noexcept {
+  if (!series_outlives(done)) {
     queue_->remove(*this);
-    return finish_like(job, queue_->pool);
+    return finish_like(done);
   }
+  if (done != nullptr) done->discard_outcome();
   schedule_.due = next_due();
   if (!queue_->rearm(*this, schedule_.due)) own().finish_as_cancelled();
 }
 
 // Only a shutdown ends it. Whatever else went wrong goes to on_error, except a lack of room.
-bool Timer::series_outlives(FutureCore* job) noexcept {
-  const bool has_run = job != nullptr && !job->is_cancelled();
+bool Timer::series_outlives(FutureCore* done) noexcept {
+  const bool has_run = done != nullptr && !done->is_cancelled();
   if (!has_run && queue_->pool.is_shut_down_or_gone()) return false;
   const std::exception_ptr refusal = take_refusal();
-  if (const std::exception_ptr failure = has_run ? job->take_failure() : refusal) {
+  if (const std::exception_ptr failure = has_run ? done->take_failure() : refusal) {
     if (has_run || !is_saturation(failure)) queue_->pool.report_error(own().id(), failure);
   }
   return true;

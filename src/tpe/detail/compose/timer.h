@@ -13,6 +13,7 @@
 #include "tpe/detail/compose/stage.h"
 #include "tpe/detail/future/future_state.h"
 #include "tpe/duration.h"
+#include "tpe/future.h"
 
 namespace TPE_NAMESPACE::detail {
 
@@ -38,7 +39,7 @@ class Timer : public Stage {
   };
 
   // Throws if there is no memory or no thread, and then nothing is scheduled.
-  void start(std::shared_ptr<TimerQueue> queue);
+  void start();
 
   // ---- For the queue ----
 
@@ -52,31 +53,45 @@ class Timer : public Stage {
   bool is_with_pool = false;
 
  protected:
-  Timer(FutureCore& own, const Schedule& schedule, Priority priority) noexcept
-      : Stage(own, priority), schedule_(schedule) {}
+  Timer(FutureCore& own, std::shared_ptr<TimerQueue> queue, const Schedule& schedule, Priority priority);
 
  private:
   void on_cancel(bool interrupt_if_running) noexcept final;
-  void on_awaited_done(FutureCore* job) noexcept final;
-  bool series_outlives(FutureCore* job) noexcept;
+  void on_awaited_done(FutureCore* done) noexcept final;
+  void end_run_of_series(FutureCore* done) noexcept;
+  bool series_outlives(FutureCore* done) noexcept;
   [[nodiscard]] TimePoint next_due() const noexcept;
 
-  std::shared_ptr<TimerQueue> queue_;
+  const std::shared_ptr<TimerQueue> queue_;
   Schedule schedule_;
 };
 
+// A timer that fires once has the callable's result, whatever that is. A series has none, and a run of it lasts until
+// the future that it returns, if it does, is done.
 template <class T, class F>
 class TimerState final : public FutureState<T>, public Timer {
  public:
   template <class Source>
-  TimerState(Source&& callable, const Schedule& schedule, Priority priority)
-      : Timer(*this, schedule, priority), callable_(std::in_place, std::forward<Source>(callable)) {}
+  TimerState(Source&& callable, std::shared_ptr<TimerQueue> queue, const Schedule& schedule, Priority priority)
+      : Timer(*this, std::move(queue), schedule, priority), callable_(std::in_place, std::forward<Source>(callable)) {}
 
  private:
-  void run_callable() override { this->keep_result_of(*callable_); }
-  void destroy_callable() noexcept override { callable_.reset(); }
+  static constexpr bool runs_return_futures = std::is_void_v<T> && is_future<ResultOf<F>>;
 
-  std::optional<F> callable_;
+  void run_callable() override {
+    if constexpr (runs_return_futures) {
+      returned = FutureAccess::release(detail::call(*callable_));
+    } else {
+      this->keep_result_of(*callable_);
+    }
+  }
+
+  void destroy_callable() noexcept override {
+    destroy_as_sequel(callable_);
+    drop_context();
+  }
+
+  std::optional<std::conditional_t<runs_return_futures, F, StoredTask<F>>> callable_;
 };
 
 }  // namespace TPE_NAMESPACE::detail

@@ -1,6 +1,7 @@
 #include "tpe/detail/compose/timer_heap.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 namespace TPE_NAMESPACE::detail {
@@ -28,7 +29,14 @@ void TimerHeap::remove(Timer& timer) noexcept {
   Entry last = std::move(entries_.back());
   entries_.pop_back();
   if (hole < entries_.size()) fill(hole, std::move(last));
-  if (entries_.empty() && entries_.capacity() > entries_always_kept) entries_ = std::vector<Entry>();
+  if (entries_.capacity() > entries_always_kept && entries_.size() < entries_.capacity() / 8) give_memory_back();
+}
+
+void TimerHeap::give_memory_back() noexcept {
+  try {
+    entries_.shrink_to_fit();
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): a later removal will try again
+  }
 }
 
 void TimerHeap::fill(std::size_t hole, Entry entry) noexcept {

@@ -37,6 +37,7 @@ class TimerHeap {
     }
   };
 
+  void give_memory_back() noexcept;
   void fill(std::size_t hole, Entry entry) noexcept;
   std::size_t raise_hole(std::size_t hole, const Entry& entry) noexcept;
   std::size_t lower_hole(std::size_t hole, const Entry& entry) noexcept;

@@ -15,7 +15,7 @@ namespace TPE_NAMESPACE::detail {
 // never comes. So its runs cannot overlap, and arming it again needs no memory.
 class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
  public:
-  explicit TimerQueue(PoolRef target) : pool(std::move(target)) {}
+  explicit TimerQueue(PoolRef target) : pool(std::move(target)) { run_.stop_thread_with(run_); }
 
   // Returns false once it is closed.
   bool add(std::shared_ptr<Timer> timer, TimePoint due) TPE_EXCLUDES(mutex_);

@@ -1,6 +1,10 @@
 #include "tpe/detail/future/callback.h"
 
+#include <bit>
+#include <chrono>
 #include <utility>
+
+#include "tpe/detail/task/sequel.h"
 
 namespace TPE_NAMESPACE::detail {
 
@@ -13,11 +17,22 @@ class CallbackScope {
 
   [[nodiscard]] bool is_deepest() const noexcept { return depth_ == most_nested; }
 
+  // How long a wait gives other threads before it calls a deferred callback, which takes it a level deeper. It is none
+  // at most levels, so that a chain which needs them all spends a time that is linear in its length.
+  [[nodiscard]] Duration patience() const noexcept {
+    const bool is_patient = nested_waits >= first_patient_level && std::has_single_bit(nested_waits);
+    return is_patient ? nested_waits * patience_per_level : Duration();
+  }
+
   Callback* first_deferred = nullptr;
   Callback* last_deferred = nullptr;
+  unsigned nested_waits = 0;  // those that are calling a deferred callback
+  unsigned polls = 0;         // patient waits that have timed out since one was last called
 
  private:
   static constexpr int most_nested = 16;
+  static constexpr unsigned first_patient_level = 32;
+  static constexpr std::chrono::microseconds patience_per_level{20};
 
   CallbackScope* const outer_ = platform::thread_locals().callback;
   const int depth_ = outer_ == nullptr ? 1 : outer_->depth_ + 1;
@@ -37,18 +52,34 @@ void Callback::on_done(std::shared_ptr<DoneListener> self) noexcept {
   }
 }
 
-// No more than that, since the caller may hold a lock that an unrelated callback wants.
-void Callback::call_deferred_until_done(const FutureCore& awaited) noexcept {
-  if (platform::thread_locals().callback == nullptr) return;
-  while (!awaited.is_done() && call_one_deferred()) {
+// A deferred callback may be what the wait needs, or only the next link of a chain whose every link waits for something
+// else. Nothing tells the two apart. So the deeper the stack already is, the longer we first wait without it: the first
+// kind still ends, and the second stops growing once the patience covers one of its waits. A caller that polls
+// gets that many tries in place of that time.
+//
+// It calls no more than it must, since the caller may hold a lock that an unrelated callback wants.
+void Callback::wait_inside(const std::function<bool()>& condition, Signal& signal, Deadline& deadline,
+                           OnInterrupt on_interrupt) {
+  CallbackScope& scope = *platform::thread_locals().callback;
+  if (scope.first_deferred != nullptr && scope.patience() > Duration()) {
+    Deadline patience(scope.patience());
+    if (signal.await([&] { return condition() || deadline.has_passed(); }, patience, on_interrupt)) {
+      if (condition() || ++scope.polls < scope.nested_waits) return;
+    }
   }
+  ++scope.nested_waits;
+  while (!condition() && call_one_deferred()) {
+  }
+  --scope.nested_waits;
 }
 
 bool Callback::call_one_deferred() noexcept {
   CallbackScope& scope = *platform::thread_locals().callback;
   if (scope.first_deferred == nullptr) return false;
   Callback& callback = *scope.first_deferred;
+  scope.polls = 0;
   scope.first_deferred = std::exchange(callback.next_, nullptr);
+  const OwnInterrupt own_interrupt;
   const std::shared_ptr<DoneListener> keep_alive = std::move(callback.self_);
   callback.call();
   return true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "tpe/detail/future/future_core.h"
@@ -13,13 +14,20 @@ class Callback : public DoneListener {
  public:
   void on_done(std::shared_ptr<DoneListener> self) noexcept final;
 
-  // Before this thread blocks on that future, which a deferred callback may have been about to settle.
-  static void call_deferred_until_done(const FutureCore& awaited) noexcept;
+  // Before this thread waits on `signal` for `condition`, which a deferred callback may have been about to make true.
+  template <class Condition>
+  static void call_deferred_until(const Condition& condition, Signal& signal, Deadline& deadline,
+                                  OnInterrupt on_interrupt) {
+    if (platform::thread_locals().callback != nullptr)
+      wait_inside(std::cref(condition), signal, deadline, on_interrupt);
+  }
 
  protected:
   virtual void call() noexcept = 0;
 
  private:
+  static void wait_inside(const std::function<bool()>& condition, Signal& signal, Deadline& deadline,
+                          OnInterrupt on_interrupt);
   static bool call_one_deferred() noexcept;
 
   std::shared_ptr<DoneListener> self_;  // while it is deferred

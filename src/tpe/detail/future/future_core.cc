@@ -5,6 +5,7 @@
 #include "tpe/detail/future/callback.h"
 #include "tpe/detail/task/errors.h"
 #include "tpe/detail/task/finally.h"
+#include "tpe/detail/task/sequel.h"
 #include "tpe/errors.h"
 
 namespace TPE_NAMESPACE::detail {
@@ -29,7 +30,8 @@ class FutureCore::Runner {
 
   void operator()() {
     const std::shared_ptr<FutureCore> future = std::move(future_);
-    if (future->begin_run(Run::current())) future->run();
+    if (future->begin_run(Run::current())) return future->run();
+    future->count_if_run_by_waiter();
   }
 
   [[nodiscard]] const std::shared_ptr<FutureCore>& future() const { return future_; }
@@ -38,12 +40,41 @@ class FutureCore::Runner {
   std::shared_ptr<FutureCore> future_;
 };
 
+// While a wrapper from `decorate` runs. A task that ends inside it is done only once the wrapper has returned, so that
+// what follows the task does not run in that task's context.
+class Wrapping {
+ public:
+  explicit Wrapping(FutureCore& future) noexcept : future_(future) { platform::thread_locals().wrapping = this; }
+  Wrapping(const Wrapping&) = delete;
+  Wrapping& operator=(const Wrapping&) = delete;
+
+  ~Wrapping() {
+    platform::thread_locals().wrapping = outer_;
+    if (has_task_ended_) future_.mark_task_done();
+  }
+
+  static bool will_mark_done(const FutureCore& future) noexcept {
+    Wrapping* const wrapping = platform::thread_locals().wrapping;
+    if (wrapping == nullptr || &wrapping->future_ != &future) return false;
+    return wrapping->has_task_ended_ = true;
+  }
+
+ private:
+  FutureCore& future_;
+  Wrapping* const outer_ = platform::thread_locals().wrapping;
+  bool has_task_ended_ = false;
+};
+
 // The callable of a task that calls a submitted one somewhere inside.
 struct FutureCore::Wrapper {
   std::shared_ptr<FutureCore> future;
   std::unique_ptr<Task> wrapped;
 
-  void operator()() const { TaskAccess::closure(*wrapped).consume(); }
+  void operator()() const {
+    if (future->count_if_run_by_waiter()) return;
+    const Wrapping wrapping(*future);
+    TaskAccess::closure(*wrapped).consume();
+  }
 };
 
 Task FutureCore::make_task(const std::shared_ptr<FutureCore>& future, Priority priority) {
@@ -55,6 +86,17 @@ Task FutureCore::make_task(const std::shared_ptr<FutureCore>& future, Priority p
 bool FutureCore::has_nothing_to_run(const Task& task) {
   const auto* future = of(task);
   return future != nullptr && ((*future)->is_cancelled() || (*future)->is_run_by_waiter_.load());
+}
+
+bool FutureCore::was_run_by_waiter(const Task& task) {
+  const auto* future = of(task);
+  return future != nullptr && (*future)->is_run_by_waiter_.load();
+}
+
+bool FutureCore::count_if_run_by_waiter() {
+  if (!is_run_by_waiter_.load()) return false;
+  Run::current()->count(TaskAccess::number(id_), &Run::Counts::run_by_waiter);
+  return true;
 }
 
 Task FutureCore::keep_future(std::shared_ptr<FutureCore> future, Task wrapped) {
@@ -87,15 +129,31 @@ std::shared_ptr<FutureOwner> FutureCore::tell_owner_it_has_finished() {
   return owner;
 }
 
+void FutureCore::inherit(const Heritage& heritage) noexcept {
+  if (!heritage.error_sink && heritage.decorator.expired()) return;
+  const Lock lock(mutex_);
+  if (!heritage_.error_sink) heritage_.error_sink = heritage.error_sink;
+  if (heritage_.decorator.expired()) heritage_.decorator = heritage.decorator;
+}
+
+Heritage FutureCore::heritage() noexcept {
+  const Lock lock(mutex_);
+  return heritage_;
+}
+
 // A task that ends its thread has no outcome, and counts as cancelled.
 void FutureCore::run() {
   bool has_outcome = false;
-  const Finally in_any_case([&] { has_outcome ? finish() : finish_as_cancelled(); });
+  const Finally in_any_case([&] {
+    if (!has_outcome) cancelled_.store(true);
+    clean_up();
+    mark_task_done();
+  });
   try {
     call_and_keep_result();
   } catch (...) {
     failure_ = current_error();
-    if (!is_cancelled()) Run::current()->note_failure_of(TaskAccess::number(id_));
+    if (!is_cancelled()) Run::current()->count(TaskAccess::number(id_), &Run::Counts::failed);
   }
   has_outcome = true;
   platform::exit_if_cancelled();  // before the captures' destructors can meet it
@@ -144,9 +202,19 @@ bool FutureCore::refuse_cancels() {
 
 void FutureCore::finish(std::exception_ptr failure) noexcept {
   if (failure) failure_ = std::move(failure);
+  clean_up();
+  mark_done();
+}
+
+void FutureCore::finish_and_keep_captures() noexcept {
+  end_run();
+  mark_done();
+}
+
+void FutureCore::clean_up() noexcept {
   end_run();
   if (is_cancelled()) destroy_outcome();  // nobody will claim it
-  mark_done();
+  destroy_callable();
 }
 
 void FutureCore::finish_as_cancelled() noexcept {
@@ -162,8 +230,26 @@ void FutureCore::end_run() {
     uninterrupted_run_ = nullptr;
     owner = tell_owner_it_has_finished();
   }
-  // An interrupt that arrived after we left would hit this thread's next task.
+  await_delivery();
+}
+
+// An interrupt that arrived after we left would hit this thread's next task.
+void FutureCore::await_delivery() noexcept {
   changed_.await([this] { return !delivering_.load(); });
+}
+
+void FutureCore::attach(Run& run) noexcept {
+  const Lock lock(mutex_);
+  uninterrupted_run_ = &run;
+}
+
+// By now another run may have taken its place: a coroutine can be resumed elsewhere before its last part has returned.
+void FutureCore::detach(Run& run) noexcept {
+  {
+    const Lock lock(mutex_);
+    if (uninterrupted_run_ == &run) uninterrupted_run_ = nullptr;
+  }
+  await_delivery();
 }
 
 bool FutureCore::mark_cancelled(Phase& found, std::shared_ptr<FutureOwner>& owner) {
@@ -183,12 +269,12 @@ bool FutureCore::cancel(bool interrupt_if_running) {
   if (!mark_cancelled(found, owner)) return false;
   if (owner) owner->on_nothing_left_to_run(id_);
   if (found == Phase::pending) {
+    destroy_callable();
     mark_done();
-  } else if (driver_ != nullptr) {
-    driver_->on_cancel(interrupt_if_running);
-  } else if (interrupt_if_running) {
-    interrupt_run();
+    return true;
   }
+  if (interrupt_if_running) interrupt_run();
+  if (driver_ != nullptr) driver_->on_cancel(interrupt_if_running);
   return true;
 }
 
@@ -201,6 +287,7 @@ void FutureCore::cancel_if_unstarted() {
     cancelled_.store(true);
     owner = tell_owner_it_has_finished();
   }
+  destroy_callable();
   mark_done();
 }
 
@@ -222,11 +309,18 @@ void FutureCore::interrupt_run() {
   changed_.notify_all();
 }
 
+void FutureCore::mark_task_done() noexcept {
+  if (Wrapping::will_mark_done(*this)) return;
+  Duty::relieve_after(this);
+  mark_done();
+}
+
 void FutureCore::mark_done() noexcept {
-  destroy_callable();
   const Progress before = progress_.exchange(Progress::done);
   changed_.notify_all();
-  if (before == Progress::listened_to) tell(std::move(listener_));
+  if (before != Progress::listened_to) return;
+  const OwnInterrupt own_interrupt;
+  tell(std::move(listener_));
 }
 
 void FutureCore::listen(std::shared_ptr<DoneListener> listener) noexcept {
@@ -249,20 +343,23 @@ void FutureCore::stop_listening() noexcept {
 }
 
 bool FutureCore::await(Deadline& deadline, OnInterrupt on_interrupt) {
-  Callback::call_deferred_until_done(*this);
   const auto done = [this] { return is_done(); };
+  Callback::call_deferred_until(done, changed_, deadline, on_interrupt);
   platform::spin_briefly([&] { return done() || deadline.has_passed(); });
   return changed_.await(done, deadline, on_interrupt);
 }
 
 void FutureCore::discard_outcome() noexcept {
   if (is_consumed() || !is_done()) return;
-  report_if_uncollected();
-  destroy_outcome();
+  drop_failure();
+  destroy_result();
 }
 
-void FutureCore::report_if_uncollected() noexcept {
-  if (failure_ && error_sink_) error_sink_->report_error(id_, failure_);
+void FutureCore::drop_failure() noexcept {
+  if (!failure_) return;
+  const Busy busy;
+  const std::exception_ptr uncollected = take_failure();
+  if (const std::shared_ptr<const ErrorSink> sink = heritage().error_sink) sink->report_error(id_, uncollected);
 }
 
 void FutureCore::destroy_outcome() noexcept {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -19,7 +20,8 @@ class DoneListener {
   virtual void on_done(std::shared_ptr<DoneListener> self) noexcept = 0;
 };
 
-class Helper;
+class Continuation;
+struct Help;
 
 // Settles a future that has no task of its own, such as a continuation's. It lives as long as that future.
 class Driver {
@@ -30,7 +32,13 @@ class Driver {
   virtual void on_cancel(bool interrupt_if_running) noexcept = 0;
 
   // Offers the helper what the future is waiting for, now and from now on.
-  virtual void accept_help(const std::shared_ptr<Helper>& helper) = 0;
+  virtual void accept_help(const Help& help) = 0;
+
+  // A coroutine moves from it, and destroys it with its frame.
+  virtual void keep(std::unique_ptr<Keepsake>& /*keepsake*/) noexcept {}
+
+  // Null unless it is a continuation whose callable returns a future.
+  virtual Continuation* as_round_of_loop() noexcept { return nullptr; }
 };
 
 // What a pool with the options for servers wants to know of a future.
@@ -49,6 +57,18 @@ class ErrorSink {
   virtual void report_error(TaskId id, const std::exception_ptr& error) const noexcept = 0;
 };
 
+// A pool's `decorate`, and where its exceptions go.
+struct Decorator {
+  std::function<Task(Task)> decorate;
+  std::shared_ptr<const ErrorSink> errors;
+};
+
+// What a pool's options mean for the futures that stem from it. Either may be null.
+struct Heritage {
+  std::shared_ptr<const ErrorSink> error_sink{};  // where an exception goes if nobody takes it
+  std::weak_ptr<const Decorator> decorator{};     // it goes with its pool, as what it refers to may
+};
+
 // The life of a submitted task, apart from its types:
 //
 //   pending -> running -> ending -> done
@@ -59,12 +79,13 @@ class ErrorSink {
 // A future with a Driver is `running` from the start.
 class FutureCore {
  public:
-  virtual ~FutureCore() { report_if_uncollected(); }
+  virtual ~FutureCore() { drop_failure(); }
 
   // The task that runs this future, or cancels it if destroyed unrun.
   static Task make_task(const std::shared_ptr<FutureCore>& future, Priority priority);
   void set_id(TaskId id) noexcept { id_ = id; }
   static bool has_nothing_to_run(const Task& task);  // its future was cancelled, or its waiter has run it
+  static bool was_run_by_waiter(const Task& task);
 
   // The future of a task that make_task or keep_future made, or else null.
   static const std::shared_ptr<FutureCore>* of(const Task& task) noexcept;
@@ -75,8 +96,9 @@ class FutureCore {
   bool set_owner(std::weak_ptr<FutureOwner> owner) TPE_EXCLUDES(mutex_);
   void disown() TPE_EXCLUDES(mutex_);
 
-  // Where its exception goes if nobody takes it. Null: nowhere.
-  void set_error_sink(std::shared_ptr<const ErrorSink> sink) noexcept { error_sink_ = std::move(sink); }
+  // It takes the parts that it lacks. A waiter may be running it, or awaiting it, meanwhile.
+  void inherit(const Heritage& heritage) noexcept TPE_EXCLUDES(mutex_);
+  [[nodiscard]] Heritage heritage() noexcept TPE_EXCLUDES(mutex_);
 
   // There is one listener at a time. If the future is done already, the first calls it and the second returns false.
   void listen(std::shared_ptr<DoneListener> listener) noexcept;
@@ -112,15 +134,22 @@ class FutureCore {
   bool begin_run(Run* run) TPE_EXCLUDES(mutex_);
   bool refuse_cancels() TPE_EXCLUDES(mutex_);
 
+  // Between these two, a cancel with an interrupt interrupts `run`.
+  void attach(Run& run) noexcept TPE_EXCLUDES(mutex_);
+  void detach(Run& run) noexcept TPE_EXCLUDES(mutex_);
+
+  // For a driver that is finished with them before the future is done, or after.
+  void destroy_captures() noexcept { destroy_callable(); }
+
   // One of these makes a running future done. The caller must hold a reference to it.
   void finish(std::exception_ptr failure = nullptr) noexcept;
   void finish_as_cancelled() noexcept;
+  void finish_and_keep_captures() noexcept;
 
   // ---- Once it is done ----
 
   [[nodiscard]] bool has_result() const { return !is_cancelled() && !failure_; }
   std::exception_ptr take_failure() noexcept { return std::exchange(failure_, nullptr); }
-  [[nodiscard]] const std::shared_ptr<const ErrorSink>& error_sink() const noexcept { return error_sink_; }
 
   // If it is done and unclaimed, destroys the outcome here and now. The worker may yet hold the last reference, and an
   // outcome that refers to its owner's locals must not be left for that.
@@ -139,13 +168,18 @@ class FutureCore {
   enum class Progress : std::uint8_t { undone, listened_to, done };
   class Runner;
   struct Wrapper;
+  friend class Wrapping;
 
   void run();
+  bool count_if_run_by_waiter();
   bool take_from_its_pool(Run& run) TPE_EXCLUDES(mutex_);
   void end_run() TPE_EXCLUDES(mutex_);
   void interrupt_run() TPE_EXCLUDES(mutex_);
+  void await_delivery() noexcept;
+  void clean_up() noexcept;
   void mark_done() noexcept;
-  void report_if_uncollected() noexcept;
+  void mark_task_done() noexcept;
+  void drop_failure() noexcept;
   std::shared_ptr<FutureOwner> tell_owner_it_has_finished() TPE_REQUIRES(mutex_);
   bool mark_cancelled(Phase& found, std::shared_ptr<FutureOwner>& owner) TPE_EXCLUDES(mutex_);
   void destroy_outcome() noexcept;
@@ -153,9 +187,9 @@ class FutureCore {
   TaskId id_;
   Driver* driver_ = nullptr;
   std::shared_ptr<DoneListener> listener_;  // belongs to whoever moves progress_ on from `listened_to`
-  std::shared_ptr<const ErrorSink> error_sink_;
-  std::exception_ptr failure_;  // the runner's until done
+  std::exception_ptr failure_;              // the runner's until done
 
+  Heritage heritage_ TPE_GUARDED_BY(mutex_);
   std::weak_ptr<FutureOwner> owner_ TPE_GUARDED_BY(mutex_);
   Run* uninterrupted_run_ TPE_GUARDED_BY(mutex_) = nullptr;
   BriefMutex mutex_;

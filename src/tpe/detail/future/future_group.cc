@@ -101,7 +101,7 @@ FutureGroup::~FutureGroup() {
   members_->closer.await([this] { return members_->unfinished_count() == 0; });
   Deadline now{Duration()};
   while (const Member member = take_done(now)) {
-    if (untaken_ == Untaken::ignore) member->set_error_sink(nullptr);
+    if (untaken_ == Untaken::ignore) (void)member->take_failure();
     if (untaken_ != Untaken::keep) member->discard_outcome();
   }
 }

@@ -10,12 +10,16 @@
 
 #include "tpe/detail/future/future_core.h"
 #include "tpe/detail/task/callable.h"
+#include "tpe/detail/task/kept_callable.h"
+#include "tpe/detail/task/sequel.h"
 
 namespace TPE_NAMESPACE::detail {
 
 template <class T>
 class FutureState : public FutureCore {
  public:
+  ~FutureState() override { FutureState::destroy_result(); }
+
   // Once done, and only once.
   T take() {
     consume();
@@ -42,7 +46,7 @@ class FutureState : public FutureCore {
 
  private:
   void destroy_result() noexcept override {
-    if constexpr (std::is_object_v<T>) result_.reset();
+    if constexpr (std::is_object_v<T>) destroy_as_sequel(result_);
   }
 
   std::conditional_t<std::is_object_v<T>, std::optional<T>, std::add_pointer_t<T>> result_{};
@@ -57,9 +61,9 @@ class SubmittedCall final : public FutureState<T> {
 
  private:
   void call_and_keep_result() override { this->keep_result_of(*callable_); }
-  void destroy_callable() noexcept override { callable_.reset(); }
+  void destroy_callable() noexcept override { destroy_as_sequel(callable_); }
 
-  std::optional<F> callable_;
+  std::optional<StoredTask<F>> callable_;
 };
 
 template <class F>

@@ -66,6 +66,8 @@ struct Terminate   { const Pool* pool; };
 // Only with the options for servers.
 struct Admit       { TaskNumber task; };
 struct Discharge   { TaskNumber task; };
+struct Retain      { const Pool* pool; };
+struct Relieve     { const Pool* pool; };
 struct Expire      { WorkerId worker; };
 struct SetCapacity { const Pool* pool; int capacity; };
 // clang-format on
@@ -73,7 +75,7 @@ struct SetCapacity { const Pool* pool; int capacity; };
 #ifdef TPE_REPORTS_EVENTS
 using Any = std::variant<Create, Call, Return, Reject, Reserve, Register, RollBack, Enqueue, HandOff, Dequeue, Withdraw,
                          Drain, Drop, Start, Interrupt, Finish, TimeOut, Retire, Deregister, GiveBack, Reconfigure,
-                         Advance, Tidy, Terminate, Admit, Discharge, Expire, SetCapacity>;
+                         Advance, Tidy, Terminate, Admit, Discharge, Retain, Relieve, Expire, SetCapacity>;
 #endif
 
 }  // namespace event

@@ -4,19 +4,27 @@
 #include <cstdint>
 #include <fstream>
 #include <limits>
+#include <locale>
 
 namespace TPE_NAMESPACE::detail::platform {
 namespace {
 
 constexpr int no_quota = std::numeric_limits<int>::max();
 
+// In the program's locale, a space may be a separator of thousands.
+std::ifstream numbers_in(const std::string& path) {
+  std::ifstream file(path);
+  file.imbue(std::locale::classic());
+  return file;
+}
+
 // A group with no quota says "max" in version 2, and -1 in version 1.
 int quota_of(const std::string& group) {
   std::int64_t quota = 0;
   std::int64_t period = 0;
-  if (!(std::ifstream(group + "/cpu.max") >> quota >> period)) {
-    std::ifstream(group + "/cpu.cfs_quota_us") >> quota;
-    std::ifstream(group + "/cpu.cfs_period_us") >> period;
+  if (!(numbers_in(group + "/cpu.max") >> quota >> period)) {
+    numbers_in(group + "/cpu.cfs_quota_us") >> quota;
+    numbers_in(group + "/cpu.cfs_period_us") >> period;
   }
   if (quota <= 0 || period <= 0) return no_quota;
   return static_cast<int>(std::min<std::int64_t>(((quota - 1) / period) + 1, no_quota));

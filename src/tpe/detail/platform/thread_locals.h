@@ -7,6 +7,9 @@
 namespace TPE_NAMESPACE::detail {
 
 class CallbackScope;
+class CoroutinePart;
+class Duty;
+class Wrapping;
 class Run;
 class UserCode;
 struct Worker;
@@ -19,6 +22,9 @@ struct ThreadLocals {
   Worker* worker = nullptr;           // the worker that this thread runs, until the thread is about to end
   std::uint64_t worker_of = 0;        // the serial number of the pool that started this thread
   CallbackScope* callback = nullptr;  // the innermost callback of a future that is running here
+  Duty* duty = nullptr;               // of the worker that this thread runs, if its pool grows with demand
+  Wrapping* wrapping = nullptr;       // the innermost wrapper that `decorate` has put around a submitted task
+  CoroutinePart* part = nullptr;      // the innermost coroutine that the library has resumed here
 };
 
 }  // namespace TPE_NAMESPACE::detail

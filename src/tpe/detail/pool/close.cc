@@ -19,7 +19,7 @@ void await_termination_at_any_cost(Pool& pool) {
 }  // namespace
 
 std::vector<Task> shutdown_now(Pool& pool) {
-  pool.backlog.tell(&Backlog::on_shutdown_now);
+  pool.backlog.end_with(&Backlog::on_shutdown_now);
   return pool.shutdown_now();
 }
 
@@ -28,7 +28,7 @@ void close(Pool& pool) {
   if (pool.threads().is_inside_pool()) return;
   await_termination_at_any_cost(pool);
   pool.threads().join_all();
-  pool.backlog.tell(&Backlog::on_close);
+  pool.backlog.end_with(&Backlog::on_close);
 }
 
 void drain(Pool& pool) {

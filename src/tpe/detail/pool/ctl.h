@@ -8,8 +8,11 @@
 //   tidying     010        rejected                   at count 0, from stop, or from shutdown with an empty queue
 //   terminated  011        rejected                   once the terminated hook has ended
 //
-// Read as a signed integer, the word is ordered by state whatever the count. The count is not of threads: a worker is
-// counted before its thread exists, and no longer once it has decided to leave.
+// A pool that drains is in shutdown, but still accepts what its own tasks submit.
+//
+// RunState lists the states in this order, from 0. Read as a signed integer, the word is ordered by state whatever the
+// count. The count is not of threads: a worker is counted before its thread exists, and no longer once it has decided
+// to leave.
 #pragma once
 
 #include <cstdint>

@@ -10,7 +10,7 @@ namespace {
 
 // A task that cannot be run is left for the pool to refuse.
 bool decorates(Pool& pool, const Task& task) {
-  return pool.server() != nullptr && pool.server()->decorate() && task &&
+  return pool.server() != nullptr && pool.server()->decorates() && task &&
          TaskAccess::closure(task).is_of_this_library();
 }
 
@@ -25,11 +25,12 @@ std::shared_ptr<Pool> stand_in_for(const Pool& pool) {
 }
 
 void decorate(Pool& pool, Task& task) {
-  if (decorates(pool, task)) Decoration(task, pool.server()->decorate(), *pool.hooks().lasting());
+  if (decorates(pool, task)) Decoration(task, *pool.server()->decorator());
 }
 
 bool try_to_execute(Pool& pool, Task& task) {
-  if (!pool.admit(task)) return true;
+  const bool is_refused = pool.accept_or_refuse(task).has_value();
+  if (!is_refused) return true;
   pool.rejector().refusals_without_policy.fetch_add(1);
   return false;
 }
@@ -41,7 +42,7 @@ void decorate_and_execute(Pool& pool, Task& task) {
 
 bool decorate_and_try_to_execute(Pool& pool, Task& task) {
   std::optional<Decoration> decoration;
-  if (decorates(pool, task)) decoration.emplace(task, pool.server()->decorate(), *pool.hooks().lasting());
+  if (decorates(pool, task)) decoration.emplace(task, *pool.server()->decorator());
   const Finally unless_accepted([&] {
     if (task && decoration) decoration->undo();
   });

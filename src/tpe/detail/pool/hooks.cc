@@ -7,6 +7,7 @@
 
 #include "tpe/detail/pool/user_code.h"
 #include "tpe/detail/task/errors.h"
+#include "tpe/detail/task/sequel.h"
 
 namespace TPE_NAMESPACE::detail {
 namespace {
@@ -53,6 +54,7 @@ LastingHooks::LastingHooks(const Pool& pool, Options& options)
 
 // If on_error itself throws, there is nobody left to tell.
 void LastingHooks::report_error(TaskId id, const std::exception_ptr& error) const noexcept {
+  const Busy busy;
   (void)call_hook(pool_, on_error_, id, error);
 }
 
@@ -73,7 +75,12 @@ bool Hooks::run(Task& task) const {
   bool has_started = false;
   std::exception_ptr failure;
   try {
-    if (before_execute_) before_execute_(task);
+    if (!surrounds_tasks_) {  // the usual way, with one test
+      has_started = true;
+      TaskAccess::closure(task).consume();
+      return true;
+    }
+    if (!begin_run(task)) return true;
     has_started = true;
     TaskAccess::closure(task).consume();
     if (!after_execute_) return true;
@@ -87,8 +94,19 @@ bool Hooks::run(Task& task) const {
   return end_run(task, has_started, failure);
 }
 
+// Returns false, and is finished with the task, if get_or_run has run it. The hooks are not to see it.
+bool Hooks::begin_run(Task& task) const {
+  if (FutureCore::was_run_by_waiter(task)) {
+    TaskAccess::closure(task).consume();
+    return false;
+  }
+  if (before_execute_) before_execute_(task);
+  return true;
+}
+
 bool Hooks::end_run(Task& task, bool has_started, const std::exception_ptr& failure) const {
-  if (failure && has_started) Run::current()->note_failure_of(TaskAccess::number(task.id()));
+  if (failure && has_started) Run::current()->count(TaskAccess::number(task.id()), &Run::Counts::failed);
+  const Busy busy;
   std::exception_ptr after_failure;
   try {
     if (has_started && after_execute_) after_execute_(task, failure);

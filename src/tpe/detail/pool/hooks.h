@@ -55,11 +55,13 @@ class Hooks {
   }
 
  private:
+  TPE_OUT_OF_LINE bool begin_run(Task& task) const;
   TPE_OUT_OF_LINE bool end_run(Task& task, bool has_started, const std::exception_ptr& failure) const;
 
   const Pool& pool_;
   const decltype(Options::before_execute) before_execute_;
   const decltype(Options::after_execute) after_execute_;
+  const bool surrounds_tasks_ = before_execute_ || after_execute_;
   const decltype(Options::terminated) terminated_;
   const std::shared_ptr<const LastingHooks> lasting_;
 };

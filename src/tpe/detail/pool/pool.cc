@@ -1,9 +1,17 @@
 // The JDK's algorithm, in the order of a task's life: execute, add a worker, run it, get a task, exit, shut down and
-// terminate; then resizing, prestart and removal. ctl.h describes the states.
+// terminate; then resizing, prestart and removal. ctl.h describes the states. Each step's comment is its contract.
 //
-// A port can leave out four kinds of line. `report` and `Call` tell the checks what has just committed. `recovery_`
-// deals with failed starts. `waiters_` wakes callers that the JDK does not have, except in awaitTermination. And
-// `server_` and `is_draining_` are for options that are off by default, as is the last section.
+// No lock covers both ctl and the queue. So whoever changes one of them reads the other afterwards, and of two threads
+// that race, at least one sees what the other did. Three promises follow from that:
+//
+// 1. Below STOP, a queued task has a counted worker, or a thread that is about to add one. If that start fails,
+//    `recovery_` tells on_error, and the next execute, shutdown or waiter tries again.
+// 2. From STOP on, a queued task has a thread that is about to take it out: shutdown_now, or its own execute.
+// 3. Once a pool that is shut down has nothing left to run, some thread is on its way to try_terminate.
+//
+// A port can leave out what the JDK lacks. `report` and `Call` tell the checks what has just committed. `recovery_`
+// never throws, and `waiters_` wakes callers. With the default options, `admission_` only calls try_to_accept and
+// allows the maximum, `runner_` only runs a task between its hooks, and `is_draining_` is false.
 #include "tpe/detail/pool/pool.h"
 
 #include <algorithm>
@@ -34,43 +42,30 @@ std::exception_ptr extract_and_report(std::vector<Task>& tasks, Extract extract)
 
 }  // namespace
 
-Pool::Pool(Options options) : Pool(options, settings_from(options)) {}
-
-Pool::Pool(Options& options, const Settings& settings)
-    : drains_on_destruction(options.drain_on_destruction),
-      queue_(Server::queue_for(options, required(std::move(options.queue.queue_), "queue"))),
-      sizes_(settings.sizes),
-      keep_alive_(settings.keep_alive),
-      queue_capacity_(static_cast<int>(std::min<std::size_t>(queue_->shape.capacity, unlimited))),
-      hooks_(*this, options),
-      server_(Server::make(*this, options)),
-      threads_(*this, std::move(options.thread_factory)),
-      rejector_(std::move(options.rejection_policy)) {
-  report(event::Create{this, settings.sizes.core, settings.sizes.maximum, settings.sizes.core_times_out, queue_->shape,
-                       options.growth == Growth::threads_first});
-}
-
 // ---- Execute ----
 
-// JDK: execute, and reject.
+// The task is either accepted or given to the policy, once, with no lock held. JDK: execute, and reject.
 void Pool::execute(Task& task) {
-  if (std::optional<Refusal> refusal = admit(task)) rejector_.reject(*this, task, *std::move(refusal));
+  if (std::optional<Refusal> refusal = accept_or_refuse(task)) rejector_.reject(*this, task, *std::move(refusal));
 }
 
-// JDK: execute, up to the call of the handler.
-std::optional<Refusal> Pool::admit(Task& task) {
+// The pool has the task if this returns no refusal. Otherwise it is still in `task`, and no worker will run it.
+std::optional<Refusal> Pool::accept_or_refuse(Task& task) {
   TaskAccess::require_runnable<std::invalid_argument>(task);
   const Call call(*this, task);
-  // Other callers may have left tasks for a worker that we reserved and then could not start.
+  // Other callers may have left tasks for a worker that we reserved and then could not start. `task` is empty once the
+  // pool has it.
   StartResult failure;
   const Finally recover([&] {
     if (!failure.failed()) return;
-    task ? recovery_.after_rejection(failure) : recovery_.after_start(failure, "a task is left to the other workers");
+    if (task) return recovery_.after_rejection(failure);
+    recovery_.after_start(failure, "a task is left to the other workers");
   });
-  return server_ ? server_->try_to_accept(task, failure) : try_to_accept(task, failure);
+  return admission_.decide(task, failure, [&] { return try_to_accept(task, failure); });
 }
 
-// JDK: the three steps of execute.
+// Takes the first of three ways that works. What it has read may be stale by the time it acts, so each way checks again
+// for itself, and one that fails leads on to the next. JDK: the three steps of execute.
 std::optional<Refusal> Pool::try_to_accept(Task& task, StartResult& failure) {
   // 1. Below core, start a worker for it, even if others are idle.
   Ctl ctl = ctl_.load();
@@ -95,13 +90,15 @@ std::optional<Refusal> Pool::try_to_accept(Task& task, StartResult& failure) {
   return refuse_as_full_or_shut(task);
 }
 
-// JDK: isRunning.
+// Only while RUNNING, except that a pool which drains also takes its own tasks' tasks in SHUTDOWN. JDK: isRunning.
 bool Pool::accepts_tasks(Ctl ctl) const {
   return ctl.is_running() || (ctl.state() == RunState::shutdown && is_in_task_of(*this) && is_draining_.load());
 }
 
-// JDK: the recheck in execute. Between our read of ctl and the offer, the pool may have shut down or lost its last
-// worker.
+// Leaves the task queued only if somebody will take it out. Between our read of ctl and the offer, the pool may have
+// shut down, so we withdraw the task; if it has gone already, it was accepted after all. Or the pool may have lost its
+// last worker, so we add one; if none can be started and there is still no other, we withdraw it too. JDK: the recheck
+// in execute.
 std::optional<Refusal> Pool::confirm_queued(TaskId id, Task& task, StartResult& failure) {
   const Ctl ctl = ctl_.load();
   if (!accepts_tasks(ctl)) {
@@ -111,7 +108,7 @@ std::optional<Refusal> Pool::confirm_queued(TaskId id, Task& task, StartResult& 
   if (ctl.count() != 0) return accepted;
 
   const StartResult start = add_helper(Bound::maximum);
-  if (!start.failed()) return accepted;
+  if (!start.failed()) return accepted;  // if it was refused, another has come, or the task has a taker
   failure = start;
   if (ctl_.load().count() == 0) task = withdraw(id);
   if (task) return refuse(task, RejectReason::no_thread, start.cause);
@@ -129,14 +126,15 @@ Refusal refuse(const Task& task, RejectReason reason, std::exception_ptr cause) 
 
 // ---- Add a worker ----
 
-// JDK: addWorker(null, ...). A helper is a worker with no first task.
+// A helper is a worker with no first task. JDK: addWorker(null, ...).
 StartResult Pool::add_helper(Bound bound) {
   const Call call(*this, Operation::add_helper);
   Task none;
   return add_worker(none, bound);
 }
 
-// JDK: addWorker. Moves from `first_task` only if the worker is added.
+// The worker is counted before its thread exists, so that callers who race cannot pass the bound together. If it is not
+// added after all, the count is put back, and the caller keeps `first_task`. JDK: addWorker.
 StartResult Pool::add_worker(Task& first_task, Bound bound) {
   if (!reserve_worker(first_task, bound)) return {StartResult::Kind::refused};
   const WorkerId id = platform::unique_number();
@@ -146,25 +144,29 @@ StartResult Pool::add_worker(Task& first_task, Bound bound) {
   return start;
 }
 
-// JDK: the retry loop of addWorker.
+// Raises the count if the state wants a worker and the count is below the bound. One swap covers the state and the
+// count, so a worker cannot slip in behind a shutdown. Stale sizes only make a surplus worker, which leaves. A lost
+// swap begins again with the state. JDK: the retry loop of addWorker.
 bool Pool::reserve_worker(const Task& first_task, Bound bound) {
   for (;;) {
     const Ctl ctl = ctl_.load();
     if (!wants_worker(ctl, first_task)) return false;
     const Sizes sizes = sizes_.load();
-    const int maximum = server_ ? server_->workers_wanted(sizes) : sizes.maximum;
+    const int maximum = admission_.most_workers(sizes);
     const int limit = std::min(bound == Bound::core ? sizes.core : maximum, Ctl::capacity);
     if (ctl.count() >= limit) return false;
     if (ctl_.swap_if_still(ctl, ctl.with_one_more())) return true;
   }
 }
 
+// In SHUTDOWN the queued tasks must still run, so a helper is wanted while there are any. From STOP on, no worker is.
 bool Pool::wants_worker(Ctl ctl, const Task& first_task) const {
   if (first_task) return accepts_tasks(ctl);
   return ctl.is_running() || (ctl.state() == RunState::shutdown && !queue_->empty());
 }
 
-// JDK: the second half of addWorker. A C++ thread runs as soon as it is made, so it waits at a gate for its `start`.
+// No worker runs a task before it is registered, or shutdown_now could miss it. A C++ thread runs as soon as it is
+// made, so it waits at a gate until then. JDK: the second half of addWorker.
 StartResult Pool::start_worker(WorkerId id, Task& first_task) {
   const auto [worker, cause] = threads_.start(id);
   if (!worker) return {StartResult::Kind::failed, cause};
@@ -176,6 +178,7 @@ StartResult Pool::start_worker(WorkerId id, Task& first_task) {
   return {StartResult::Kind::added};
 }
 
+// shutdown_now raises the state and interrupts under this lock, so it either finds this worker, or turns it away here.
 // JDK: the check under mainLock in addWorker.
 bool Pool::register_worker(Worker& worker, Task& first_task) {
   const Lock lock(workers_.main_lock);
@@ -187,7 +190,7 @@ bool Pool::register_worker(Worker& worker, Task& first_task) {
   return true;
 }
 
-// JDK: addWorkerFailed.
+// Gives up the place of a worker that was not added. JDK: addWorkerFailed.
 void Pool::roll_back(WorkerId id, const StartResult& start) {
   ctl_.lower_count();
   report(event::RollBack{id, start.failed()});
@@ -197,13 +200,14 @@ void Pool::roll_back(WorkerId id, const StartResult& start) {
 
 // ---- Run a worker ----
 
-// JDK: runWorker.
+// However its tasks end, a worker leaves through exit_worker, once. JDK: runWorker.
 void Pool::run_worker(Worker& worker) {
-  worker.lock.unlock();  // from now on it can be interrupted
-  if (server_) server_->grow_if_needed();
+  worker.lock.unlock();  // it was made held, so that it did not pass for idle
+  admission_.on_workers_or_sizes_changed();
   exit_worker(worker, run_tasks(worker));
 }
 
+// Ends when get_task has retired the worker, or abruptly, and still counted, at the first task that throws.
 // JDK: the loop of runWorker.
 Pool::Exit Pool::run_tasks(Worker& worker) {
   if (worker.first_task && !run_task(worker, worker.first_task)) return Exit::abrupt;
@@ -218,9 +222,10 @@ Pool::Exit Pool::run_tasks(Worker& worker) {
   }
 }
 
-// JDK: the body of that loop. Returns false if the task or a hook threw.
+// The worker holds its own lock while it runs a task, so whoever interrupts idle workers passes it by. Returns false if
+// the task or a hook threw, which on_error has then been told. JDK: the body of that loop.
 bool Pool::run_task(Worker& worker, Task& task) {
-  if (server_ && !server_->may_start(worker, task)) return true;
+  if (!runner_.may_start(worker, task)) return true;  // it has waited too long, and is gone
   while (!worker.lock.try_lock(WorkerLock::Holder::task)) {
     const Lock wait_for_interrupter(workers_.main_lock);  // which holds both locks, briefly
   }
@@ -236,13 +241,14 @@ bool Pool::run_task(Worker& worker, Task& task) {
   });
   const Run::Scope scope(worker.run);
   report(event::Start{worker.id, number_of(task)});
-  succeeded = server_ ? server_->run(worker, task) : hooks_.run(task);
-  if (!origin.is_this_process()) end_forked_worker();
+  succeeded = runner_.run(worker, task);
+  if (!origin.is_this_process()) end_forked_worker();  // the task forked, and this is the child
   return succeeded;
 }
 
-// JDK: the test before beforeExecute. Clearing comes first, because it may wipe out shutdown_now's interrupt; but
-// shutdown_now raises the state before it interrupts, so the read that follows sees it.
+// A task starts interrupted from STOP on, and never before. Clearing comes first, because it may wipe out
+// shutdown_now's interrupt; but shutdown_now raises the state before it interrupts, so the read that follows sees it.
+// JDK: the test before beforeExecute.
 void Pool::clear_interrupt_unless_stopping(Worker& worker) {
   worker.run.forget_interrupts();
   if (ctl_.load().has_reached(RunState::stop)) worker.run.raise_flag();
@@ -250,7 +256,15 @@ void Pool::clear_interrupt_unless_stopping(Worker& worker) {
 
 // ---- Get a task ----
 
-// JDK: getTask. Returns an empty task once the worker is no longer counted.
+// Waits for a task, or else lowers the count and returns an empty one. A worker leaves in four ways:
+//
+// 1. The pool is stopped.
+// 2. It is shut down, and the queue is empty.
+// 3. The count is above the maximum, which has been lowered.
+// 4. Its last wait timed out, and the count is above core, or core workers may time out.
+//
+// The last worker does not leave in the third or the fourth way while it sees a task queued. An interrupt only makes it
+// look at all this again. JDK: getTask.
 Task Pool::get_task(Worker& worker) {
   Task task;
   for (bool timed_out = false;;) {
@@ -284,7 +298,8 @@ bool Pool::is_out_of_work(Ctl ctl) const {
 
 // ---- Exit a worker ----
 
-// JDK: processWorkerExit.
+// The count falls first, and only then do we look at the state and the queue. So a task or a shutdown that has just
+// counted on this worker is seen here. JDK: processWorkerExit.
 void Pool::exit_worker(Worker& worker, Exit exit) {
   if (exit == Exit::abrupt) {
     ctl_.lower_count();
@@ -293,11 +308,12 @@ void Pool::exit_worker(Worker& worker, Exit exit) {
   workers_.remove(worker);
   try_terminate();
   if (needs_replacement(exit)) recovery_.after_start(add_helper(Bound::maximum), "a worker was not replaced");
-  if (server_) server_->grow_if_needed();
+  admission_.on_workers_or_sizes_changed();
   waiters_.worker_left();
 }
 
-// JDK: the end of processWorkerExit.
+// Below STOP, we try to replace a worker if a task ended it, or if it leaves too few for core (unless core workers time
+// out) or for the queue. JDK: the end of processWorkerExit.
 bool Pool::needs_replacement(Exit exit) const {
   const Ctl ctl = ctl_.load();
   if (ctl.has_reached(RunState::stop)) return false;
@@ -308,7 +324,9 @@ bool Pool::needs_replacement(Exit exit) const {
 
 // ---- Shut down ----
 
-// JDK: shutdown.
+// Later tasks are refused, and accepted ones still run, uninterrupted. With OwnTasks::may_submit the pool drains: it
+// still accepts what its own tasks submit. Idle workers are woken after the state has risen, so each sees it. It does
+// not wait. JDK: shutdown.
 void Pool::shutdown(OwnTasks own_tasks) {
   const Call call(*this, Operation::shutdown);
   {
@@ -322,7 +340,8 @@ void Pool::shutdown(OwnTasks own_tasks) {
   try_terminate();
 }
 
-// JDK: shutdownNow, and drainQueue.
+// Interrupts every worker, and hands back the queued tasks. The state rises first, so a task that is queued after we
+// have emptied the queue is withdrawn by its own execute. It does not wait. JDK: shutdownNow, and drainQueue.
 std::vector<Task> Pool::shutdown_now() {
   const Call call(*this, Operation::shutdown_now);
   std::vector<Task> unrun;
@@ -333,16 +352,16 @@ std::vector<Task> Pool::shutdown_now() {
     workers_.interrupt_all();
     drain_failure = extract_and_report<event::Drain>(unrun, [&] { queue_->drain(unrun); });
   }
-  workers_.stop_all_tokens();
+  workers_.stop_all_tokens();  // with no lock, since their callbacks are user code
   waiters_.state_or_sizes_changed();
   if (drain_failure) recovery_.after_failed_drain(drain_failure, unrun);
-  if (server_) server_->on_removed(unrun);
+  admission_.on_tasks_removed(unrun);
   waiters_.handed_over(unrun.size());
   try_terminate();
   return unrun;
 }
 
-// JDK: advanceRunState.
+// The state never falls. It is a swap, since the count may change meanwhile. JDK: advanceRunState.
 void Pool::advance_to(RunState state, OwnTasks own_tasks) {
   for (;;) {
     const Ctl ctl = ctl_.load();
@@ -354,8 +373,9 @@ void Pool::advance_to(RunState state, OwnTasks own_tasks) {
 
 // ---- Terminate ----
 
-// JDK: tryTerminate. Called after everything that can make termination possible: a shutdown, a lowered count, a task
-// taken back.
+// Ends a pool that is out of work and has a count of 0. Of several callers, the one that wins the swap to TIDYING calls
+// the hook. It must follow everything that can make termination possible: a shutdown, a lowered count, a task taken
+// back. JDK: tryTerminate.
 void Pool::try_terminate() {
   for (;;) {
     const Ctl ctl = ctl_.load();
@@ -368,15 +388,23 @@ void Pool::try_terminate() {
     if (is_draining_.load() ? tidy_after_drain(ctl) : ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0))) break;
   }
   report(event::Tidy{this});
-  hooks_.terminated();
+  hooks_.terminated();  // what it throws goes to on_error
   ctl_.store(Ctl(RunState::terminated, 0));
   report(event::Terminate{this});
   waiters_.pool_terminated();
 }
 
+// While the pool drains, a worker that came and went since we read ctl leaves the same word, but may have left a task
+// in the queue. No worker can be registered, and so none can run a task, while we hold the lock.
+bool Pool::tidy_after_drain(Ctl ctl) {
+  const Lock lock(workers_.main_lock);
+  return ctl_.load().word() == ctl.word() && is_out_of_work(ctl) && ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0));
+}
+
 // ---- Resize and prestart ----
 
-// JDK: setCorePoolSize, setMaximumPoolSize, setKeepAliveTime and allowCoreThreadTimeOut.
+// Changes all the settings, or none if they are invalid. Surplus workers leave by themselves, in get_task, so the idle
+// ones are only woken. JDK: setCorePoolSize, setMaximumPoolSize, setKeepAliveTime and allowCoreThreadTimeOut.
 void Pool::reconfigure(const std::function<void(Settings&)>& change) {
   int core_growth = 0;
   {
@@ -392,19 +420,19 @@ void Pool::reconfigure(const std::function<void(Settings&)>& change) {
     core_growth = after.sizes.core - before.sizes.core;
   }
   if (core_growth > 0) start_workers_for_queued_tasks(core_growth);
-  if (server_) server_->grow_if_needed();
+  admission_.on_workers_or_sizes_changed();
   waiters_.state_or_sizes_changed();
 }
 
-// JDK: the end of setCorePoolSize.
+// A raised core starts a worker for each queued task, up to the rise. JDK: the end of setCorePoolSize.
 void Pool::start_workers_for_queued_tasks(int at_most) {
-  if (server_ && server_->is_threads_first()) return;
+  if (admission_.grows_by_itself()) return;
   std::size_t wanted = std::min(static_cast<std::size_t>(at_most), queue_->size());
   while (wanted-- > 0 && !queue_->empty() && prestart_core_thread()) {
   }
 }
 
-// JDK: prestartCoreThread.
+// Adds an idle worker if the count is below core. JDK: prestartCoreThread.
 bool Pool::prestart_core_thread() {
   const StartResult start = add_helper(Bound::core);
   recovery_.after_start(start, "the pool stays below its core size");
@@ -413,15 +441,15 @@ bool Pool::prestart_core_thread() {
 
 // ---- Remove ----
 
-// JDK: the tryTerminate in remove and purge. A removal may empty the queue of a pool that is shutting down, behind the
-// back of a worker that has just seen it occupied.
+// Follows every way in which a task leaves the queue unrun. That may empty the queue of a pool that is shutting down,
+// behind the back of a worker that has just seen it occupied. JDK: the tryTerminate in remove and purge.
 void Pool::on_tasks_removed(std::span<const Task> tasks) {
-  if (server_) server_->on_removed(tasks);
+  admission_.on_tasks_removed(tasks);
   waiters_.tasks_left_queue();
   try_terminate();
 }
 
-// JDK: remove.
+// The queue gives a task to one taker only, so if this returns true, the task never runs. JDK: remove.
 bool Pool::remove(TaskId id) { return drop(queue_->extract(id)); }
 
 // Destroys a task that has just been taken from the queue. Returns false if it is empty.
@@ -433,7 +461,7 @@ bool Pool::drop(Task task) {
   return true;
 }
 
-// JDK: purge.
+// Destroys the queued tasks that match, with no lock held. JDK: purge.
 void Pool::purge(TaskFilter matches) {
   std::vector<Task> tasks;
   const std::exception_ptr failure =
@@ -443,7 +471,8 @@ void Pool::purge(TaskFilter matches) {
   if (failure) std::rethrow_exception(failure);
 }
 
-// JDK: remove, as execute calls it. Returns an empty task if it is no longer there to take.
+// For execute, to take its own task back. Returns an empty one if somebody else has it by now, or a user's container
+// throws. JDK: remove.
 Task Pool::withdraw(TaskId id) {
   Task task;
   try {
@@ -458,7 +487,8 @@ Task Pool::withdraw(TaskId id) {
   return task;
 }
 
-// JDK: getQueue().poll(), which does not try to terminate, and so can hang a shutdown.
+// For a policy, to take the task that would run next. JDK: getQueue().poll(), which does not try to terminate, and so
+// can hang a shutdown.
 Task Pool::take_next() {
   Task task = queue_->extract_next();
   if (!task) return task;
@@ -466,41 +496,6 @@ Task Pool::take_next() {
   on_tasks_removed({&task, 1});
   waiters_.handed_over(1);
   return task;
-}
-
-// ---- Figures ----
-
-// JDK: getPoolSize and the other getters.
-Stats Pool::stats() const {
-  Stats stats;
-  workers_.fill_in(stats);
-  counts_.fill_in(stats);
-  stats.queue_size = queue_->size();
-  stats.rejected_count = rejector_.count();
-  stats.run_state = ctl_.load().state();
-  if (stats.run_state >= RunState::tidying) stats.pool_size = stats.active_count = 0;  // the last may still be listed
-  return stats;
-}
-
-// ---- Not in the JDK ----
-
-// While the pool drains, a worker that came and went since we read ctl may have left a task of its own in the queue. No
-// worker can come while we hold the lock.
-bool Pool::tidy_after_drain(Ctl ctl) {
-  const Lock lock(workers_.main_lock);
-  return ctl_.load().word() == ctl.word() && is_out_of_work(ctl) && ctl_.swap_if_still(ctl, Ctl(RunState::tidying, 0));
-}
-
-void Pool::set_queue_capacity(int capacity) {
-  if (queue_->shape.order == QueueShape::Order::custom || queue_->shape.capacity == 0) {
-    throw std::invalid_argument("tpe: the capacity of a synchronous or a custom queue cannot be set");
-  }
-  const std::size_t slots = checked_capacity(capacity);
-  queue_->set_capacity(server_ && server_->is_threads_first() ? no_limit : slots, [&] {
-    queue_capacity_.store(capacity);
-    report(event::SetCapacity{this, capacity});
-  });
-  waiters_.state_or_sizes_changed();
 }
 
 }  // namespace TPE_NAMESPACE::detail

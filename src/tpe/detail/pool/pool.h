@@ -8,6 +8,7 @@
 
 #include "tpe/detail/platform/library.h"
 #include "tpe/detail/platform/platform.h"
+#include "tpe/detail/pool/admission.h"
 #include "tpe/detail/pool/backlog.h"
 #include "tpe/detail/pool/ctl.h"
 #include "tpe/detail/pool/hooks.h"
@@ -18,6 +19,7 @@
 #include "tpe/detail/pool/settings.h"
 #include "tpe/detail/pool/start_result.h"
 #include "tpe/detail/pool/task_counts.h"
+#include "tpe/detail/pool/task_runner.h"
 #include "tpe/detail/pool/waiters.h"
 #include "tpe/detail/pool/worker_set.h"
 #include "tpe/detail/pool/worker_threads.h"
@@ -46,7 +48,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
   // ---- For ThreadPoolExecutor ----
 
   void execute(Task& task);
-  std::optional<Refusal> admit(Task& task);  // moves from the task unless it refuses
+  std::optional<Refusal> accept_or_refuse(Task& task);  // moves from the task unless it refuses
   void shutdown(OwnTasks own_tasks = OwnTasks::are_rejected_too);
   std::vector<Task> shutdown_now();
   void reconfigure(const std::function<void(Settings&)>& change);
@@ -117,7 +119,9 @@ class Pool : public std::enable_shared_from_this<Pool> {
   Atomic<int> queue_capacity_;
   Atomic<bool> is_draining_{false};
   Hooks hooks_;
-  const std::unique_ptr<Server> server_;
+  const std::unique_ptr<Server> server_;  // null with the default options
+  const Admission admission_{server_.get()};
+  const TaskRunner runner_{hooks_, server_.get()};
 
   WorkerSet workers_;
   TaskCounts counts_{workers_, *queue_};

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "tpe/detail/pool/settings.h"
+#include "tpe/detail/task/sequel.h"
 
 namespace TPE_NAMESPACE::detail {
 
@@ -22,6 +23,7 @@ void Rejector::set_policy(RejectionPolicy policy) {
 }
 
 void Rejector::reject(Pool& pool, Task& task, Refusal refusal) {
+  const Busy busy;
   Rejection rejection(pool, std::move(refusal));
   (*count_and_get_policy())(std::move(task), rejection);
 }

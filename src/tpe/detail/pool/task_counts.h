@@ -25,7 +25,7 @@ class TaskCounts {
   // Whether the pool is idle, or was noted to be since the first call with this `bookmark`, which starts empty.
   bool has_been_idle(std::optional<std::uint64_t>& bookmark) const TPE_EXCLUDES(mutex_);
 
-  Atomic<std::uint64_t> failed{0};  // tasks that threw; each worker's Run counts them
+  Run::Counts by_futures;  // each worker's Run counts them
 
   // Sets the figures that count tasks.
   void fill_in(Stats& stats) const TPE_EXCLUDES(mutex_);
@@ -45,6 +45,7 @@ class TaskCounts {
   mutable Mutex mutex_;  // taken before the main lock
   std::uint64_t removed_unrun_ TPE_GUARDED_BY(mutex_) = 0;
   std::uint64_t times_noted_idle_ TPE_GUARDED_BY(mutex_) = 0;
+  mutable std::uint64_t completed_as_last_shown_ TPE_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace TPE_NAMESPACE::detail

@@ -15,8 +15,12 @@ std::optional<Refusal> Waiters::admit_within(Task& task, Duration timeout) {
   const Call call(pool_, Operation::await_room);
   std::optional<Refusal> refusal;
   const auto is_decided = [&] {
-    refusal = pool_.admit(task);
-    return !refusal || refusal->reason != RejectReason::saturated;
+    refusal = pool_.accept_or_refuse(task);
+    if (!refusal || refusal->reason != RejectReason::saturated) return true;
+    if (timeout <= Duration() || !FutureCore::has_nothing_to_run(task)) return false;
+    refusal.reset();  // it has been cancelled, or run by its waiter, and needs no room
+    task = Task();
+    return true;
   };
   Deadline deadline(timeout);
   queue_.room().await(is_decided, deadline, OnInterrupt::throw_interrupted);
@@ -86,6 +90,10 @@ bool Waiters::await_termination(Duration timeout) {
   if (pool_.threads().is_inside_pool()) return is_terminated();
   Call call(pool_, Operation::await_termination);
   return call.returns(await_while_serving(is_terminated, timeout));
+}
+
+void Waiters::await_room_for_a_thread() {
+  changed_.await([this] { return pool_.ctl().count() < pool_.sizes().maximum; });
 }
 
 StartResult Waiters::await_termination_or_failed_start(Deadline& deadline) {

@@ -24,7 +24,11 @@ class Waiters {
   }
   void tasks_left_queue() { queue_.room().notify(); }
   void task_was_discharged() { queue_.room().notify(); }
-  void worker_left() { queue_.room().notify(); }
+  void worker_left() {
+    queue_.room().notify();
+    changed_.notify();
+  }
+  void blocked_task_ended() { queue_.room().notify_all(); }
   void state_or_sizes_changed() { queue_.room().notify(); }
   // Not in turn: a draining pool's own task goes on waiting, and so would keep the turn from those that must leave.
   void pool_shut_down() { queue_.room().notify_all(); }
@@ -40,6 +44,9 @@ class Waiters {
   std::optional<Refusal> admit_within(Task& task, Duration timeout);
   bool await_idle(Duration timeout);
   bool await_termination(Duration timeout);
+
+  // Until the pool has fewer workers than its maximum. Deaf to interrupts.
+  void await_room_for_a_thread();
 
   // Deaf to interrupts. Returns early, with the failure, if there are unserved tasks and no thread for them.
   StartResult await_termination_or_failed_start(Deadline& deadline);

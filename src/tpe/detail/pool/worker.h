@@ -55,7 +55,9 @@ struct ThreadHandle {
 // JDK: Worker.
 struct alignas(platform::cache_line) Worker : std::enable_shared_from_this<Worker> {
   // Its entry is made here, so that neither registering nor leaving needs memory.
-  explicit Worker(WorkerId worker_id) : id(worker_id), entry(WorkerMap{{id, this}}.extract(id)) {}
+  explicit Worker(WorkerId worker_id) : id(worker_id), entry(WorkerMap{{id, this}}.extract(id)) {
+    run.stop_thread_with(stop);
+  }
 
   [[nodiscard]] bool is_registered() const { return entry.empty(); }
 
@@ -69,6 +71,7 @@ struct alignas(platform::cache_line) Worker : std::enable_shared_from_this<Worke
   WorkerId id;
   WorkerLock lock;
   Run run{nullptr};
+  Run stop{nullptr};                      // shutdown_now's interrupt alone, for the sequels of its tasks
   Pool* running_task_of = nullptr;        // null between tasks
   std::chrono::nanoseconds started_at{};  // of its task, if the pool keeps times
 

@@ -31,7 +31,10 @@ void WorkerSet::remove(Worker& worker) {
 
 // JDK: interruptWorkers.
 void WorkerSet::interrupt_all() {
-  for (const auto& [id, worker] : workers_) worker->interrupt();
+  for (const auto& [id, worker] : workers_) {
+    worker->stop.raise_flag();
+    worker->interrupt();
+  }
 }
 
 // JDK: interruptIdleWorkers.
@@ -48,7 +51,10 @@ void WorkerSet::interrupt_one_if_idle() {
 // One at a time, since a copy of the set would need memory.
 void WorkerSet::stop_all_tokens() {
   WorkerId visited = 0;
-  while (const std::shared_ptr<Worker> worker = next_after(visited)) worker->run.request_stop();
+  while (const std::shared_ptr<Worker> worker = next_after(visited)) {
+    worker->run.request_stop();
+    worker->stop.request_stop();
+  }
 }
 
 std::shared_ptr<Worker> WorkerSet::next_after(WorkerId& id) {

@@ -154,7 +154,7 @@ void WorkerThreads::let_in(Worker& worker) {
   if (&worker == platform::thread_locals().worker) return leaving_.note_staying();
   pool_.recovery().note_thread_started();
   worker.pool = pool_.shared_from_this();
-  worker.run.count_failures_in(pool_.counts().failed);
+  worker.run.count_in(pool_.counts().by_futures);
   leaving_.expect();
   const std::shared_ptr<Gate> gate = std::move(worker.gate);
   if (!gate->open()) replace_deserter(worker);

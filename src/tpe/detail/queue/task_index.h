@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <new>
 #include <optional>
 #include <unordered_map>
 
@@ -24,6 +26,8 @@ class TaskIndex {
     if (!is_wanted_(task)) return;
     const Lock lock(mutex_);
     positions_.erase(task.id());
+    const std::size_t buckets = positions_.bucket_count();
+    if (buckets > buckets_always_kept && positions_.size() < buckets / 16) give_memory_back();
   }
 
   // The caller holds all of the queue's locks, or the position would be stale. That keeps the writers out too.
@@ -33,6 +37,15 @@ class TaskIndex {
   }
 
  private:
+  static constexpr std::size_t buckets_always_kept = 4096;
+
+  void give_memory_back() noexcept TPE_REQUIRES(mutex_) {
+    try {
+      positions_.rehash(2 * positions_.size());
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): a later erase will try again
+    }
+  }
+
   const TaskFilter is_wanted_;
   BriefMutex mutex_;  // taken last
   std::unordered_map<TaskId, Position> positions_ TPE_GUARDED_BY(mutex_);

@@ -11,6 +11,7 @@
 #include "tpe/detail/platform/native_checker.h"
 #include "tpe/detail/platform/platform.h"
 #include "tpe/detail/task/callable.h"
+#include "tpe/detail/task/kept_callable.h"
 
 namespace TPE_NAMESPACE::detail {
 
@@ -34,7 +35,9 @@ class Closure {
   template <class F>
   void emplace(F&& callable) {
     using Stored = std::decay_t<F>;
-    if constexpr (fits_inline<Stored>) {
+    if constexpr (is_future<ResultOf<Stored>>) {
+      emplace([kept = KeptTask<Stored>(std::forward<F>(callable))]() mutable { (void)kept(); });
+    } else if constexpr (fits_inline<Stored>) {
       ::new (static_cast<void*>(storage_.data())) Stored(std::forward<F>(callable));
       operations_ = &operations_for<Stored>;
     } else {

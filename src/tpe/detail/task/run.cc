@@ -5,7 +5,7 @@
 namespace TPE_NAMESPACE::detail {
 
 void Run::interrupt() {
-  raise_flag();
+  if (mark_.exchange(Mark::raised) == Mark::none && beneath_ != nullptr) root_.interrupted_inner_runs_.fetch_add(1);
   parker().unpark();
   request_stop();
 }
@@ -18,22 +18,25 @@ void Run::request_stop() {
   source.request_stop();
 }
 
-bool Run::is_interrupted() const {
-  return mark_.load() == Mark::raised || (outer_ != nullptr && outer_->is_interrupted());
+// Nested waits ask at every level, so a walk each time would be quadratic in their depth.
+bool Run::is_outer_interrupted() const {
+  if (outer_ == &outermost_ || root_.interrupted_inner_runs_.load() == 0) return outermost_.is_raised();
+  const Run* run = outer_;
+  while (run != nullptr && !run->is_raised()) run = run->outer_;
+  return run != nullptr;
 }
 
 // A task that merely runs inside the worker's, as under caller-runs, is not the pool's to count.
-void Run::note_failure_of(std::uint64_t task) {
-  if (outer_ != nullptr) return outer_->note_failure_of(task);
-  if (task == task_ && failures_ != nullptr) {
-    task_ = 0;  // once, even if a hook fails too
-    failures_->fetch_add(1);
-  }
+void Run::count(std::uint64_t task, Atomic<std::uint64_t> Counts::* counter) {
+  if (task != root_.task_ || root_.counts_ == nullptr) return;
+  root_.task_ = 0;  // once, even if a hook fails too
+  (root_.counts_->*counter).fetch_add(1);
 }
 
 void Run::clear_flag() {
   Mark expected = Mark::raised;
   mark_.compare_exchange_strong(expected, Mark::cleared);
+  if (outer_ != beneath_ && outer_ != nullptr) outer_->clear_flag();  // as the task beneath it could
 }
 
 std::stop_token Run::stop_token() {

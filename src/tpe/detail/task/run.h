@@ -18,7 +18,7 @@ class Run {
    public:
     explicit Scope(Run& run) noexcept : run_(run) { platform::thread_locals().run = &run; }
     ~Scope() {
-      platform::thread_locals().run = run_.outer_;
+      platform::thread_locals().run = run_.beneath_;
       if (run_.token_.stop_possible()) run_.drop_stop_token();
     }
     Scope(const Scope&) = delete;
@@ -28,8 +28,24 @@ class Run {
     Run& run_;
   };
 
-  // `outer` is the run that this one is nested in, as under caller-runs, or null.
-  explicit Run(Run* outer) noexcept : outer_(outer) {}
+  struct Apart {};
+
+  // `outer` is the run that this one is nested in, as under caller-runs, or null. This one sees its interrupt.
+  explicit Run(Run* outer) noexcept : Run(outer, outer) {}
+
+  // For work that only happens to run on top of `beneath`, which may be null. Of the interrupts there, it sees only the
+  // one that tells the whole thread to stop.
+  Run(Run* beneath, Apart /*tag*/) noexcept
+      : Run(beneath, beneath == nullptr ? nullptr : beneath->root_.thread_stop_) {}
+
+  ~Run() {
+    if (beneath_ != nullptr && mark_.load() != Mark::none) root_.interrupted_inner_runs_.fetch_sub(1);
+  }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  // For a thread's outermost run: `stop` is interrupted too when the thread is to stop, and for no other reason.
+  void stop_thread_with(Run& stop) noexcept { thread_stop_ = &stop; }
 
   // Null outside a task.
   static Run* current() noexcept { return platform::thread_locals().run; }
@@ -41,21 +57,26 @@ class Run {
   void request_stop() TPE_EXCLUDES(mutex_);
 
   // The rest is for the run's own thread.
-  [[nodiscard]] bool is_interrupted() const;
+  [[nodiscard]] bool is_interrupted() const { return is_raised() || (outer_ != nullptr && is_outer_interrupted()); }
   void clear_flag();
   void forget_interrupts() {
     if (mark_.load() != Mark::none) mark_.store(Mark::none);
   }
   std::stop_token stop_token() TPE_EXCLUDES(mutex_);
 
-  // A worker says which task it is running, and where to count that task's failure. Only the task's future sees it
-  // fail.
-  void count_failures_in(Atomic<std::uint64_t>& count) noexcept { failures_ = &count; }
+  // What only a task's future knows of it, and its pool wants to count.
+  struct Counts {
+    Atomic<std::uint64_t> failed{0};
+    Atomic<std::uint64_t> run_by_waiter{0};
+  };
+
+  // A worker says which task it is running, and where that is counted.
+  void count_in(Counts& counts) noexcept { counts_ = &counts; }
   void set_task(std::uint64_t task) noexcept { task_ = task; }
-  void note_failure_of(std::uint64_t task);
+  void count(std::uint64_t task, Atomic<std::uint64_t> Counts::* counter);
 
   // Nested runs share the outermost one's, so that an interrupt of any of them ends the wait.
-  Parker& parker() noexcept { return outer_ == nullptr ? parker_ : outer_->parker(); }
+  Parker& parker() noexcept { return root_.parker_; }
 
  private:
   enum class Mark { none, raised, cleared };  // a cleared interrupt has still stopped the token
@@ -65,12 +86,25 @@ class Run {
     void operator()() { source.request_stop(); }
   };
 
+  Run(Run* beneath, Run* outer) noexcept
+      : beneath_(beneath),
+        outer_(outer),
+        root_(beneath == nullptr ? *this : beneath->root_),
+        outermost_(outer == nullptr ? *this : outer->outermost_) {}
+
+  [[nodiscard]] bool is_raised() const { return mark_.load() == Mark::raised; }
+  [[nodiscard]] TPE_OUT_OF_LINE bool is_outer_interrupted() const;
   TPE_OUT_OF_LINE void drop_stop_token() TPE_EXCLUDES(mutex_);
 
-  Run* const outer_;
+  Run* const beneath_;  // the thread's run before this one
+  Run* const outer_;    // whose interrupt this one sees
+  Run& root_;           // the end of the chain of `beneath_`
+  Run& outermost_;      // the end of the chain of `outer_`
+  Run* thread_stop_ = nullptr;
   std::uint64_t task_ = 0;
-  Atomic<std::uint64_t>* failures_ = nullptr;
+  Counts* counts_ = nullptr;
   Atomic<Mark> mark_{Mark::none};
+  Atomic<int> interrupted_inner_runs_{0};  // of a root
   Parker parker_;
 
   std::stop_token token_;  // empty until a callable asks for it

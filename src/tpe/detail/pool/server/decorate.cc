@@ -7,8 +7,14 @@
 
 namespace TPE_NAMESPACE::detail {
 
+Task wrapper_for(Task stand_in, const Decorator& decorator) {
+  Task wrapper = decorator.decorate(std::move(stand_in));
+  if (!wrapper) throw std::invalid_argument("tpe: decorate returned an empty task");
+  return wrapper;
+}
+
 // If the decorator fails, the task runs as it is.
-Decoration::Decoration(Task& task, const std::function<Task(Task)>& decorate, const ErrorSink& errors)
+Decoration::Decoration(Task& task, const Decorator& decorator)
     : task_(task), original_(std::make_shared<Task>(std::move(task))) {
   const TaskId id = original_->id();
   const auto* future_of_original = FutureCore::of(*original_);
@@ -18,12 +24,11 @@ Decoration::Decoration(Task& task, const std::function<Task(Task)>& decorate, co
       if (*original) TaskAccess::closure(*original).consume();
     });
     TaskAccess::copy_label(*original_, stand_in);
-    Task decorated = decorate(std::move(stand_in));
-    if (!decorated) throw std::invalid_argument("tpe: decorate returned an empty task");
+    Task decorated = wrapper_for(std::move(stand_in), decorator);
     task = future ? FutureCore::keep_future(std::move(future), std::move(decorated)) : std::move(decorated);
     TaskAccess::copy_label(*original_, task);
   } catch (...) {
-    errors.report_error(id, current_error());
+    decorator.errors->report_error(id, current_error());
     undo();
   }
 }

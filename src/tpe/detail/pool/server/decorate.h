@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
 #include "tpe/detail/future/future_core.h"
@@ -8,12 +7,15 @@
 
 namespace TPE_NAMESPACE::detail {
 
+// What the user's `decorate` returns for that stand-in. Throws what it throws, or if that is empty.
+Task wrapper_for(Task stand_in, const Decorator& decorator);
+
 // Puts what the user's `decorate` returns in a task's place, with the task's id, priority and future. The decorator
 // gets only a stand-in that calls the task, so the task can still be had back if the decorator throws or the pool
 // refuses.
 class Decoration {
  public:
-  TPE_OUT_OF_LINE Decoration(Task& task, const std::function<Task(Task)>& decorate, const ErrorSink& errors);
+  TPE_OUT_OF_LINE Decoration(Task& task, const Decorator& decorator);
 
   void undo() { task_ = std::move(*original_); }
 

@@ -8,6 +8,7 @@
 #include "tpe/detail/queue/fifo_queue.h"
 #include "tpe/detail/task/errors.h"
 #include "tpe/detail/task/finally.h"
+#include "tpe/detail/task/sequel.h"
 
 namespace TPE_NAMESPACE::detail {
 namespace {
@@ -17,6 +18,23 @@ bool has_future(const Task& task) { return FutureCore::of(task) != nullptr; }
 std::shared_ptr<FutureCore> future_of(const Task& task) { return has_future(task) ? *FutureCore::of(task) : nullptr; }
 
 }  // namespace
+
+// For a task that is discharged before its worker is free. It must be, by the time this is destroyed.
+class Server::TaskDuty final : public Duty {
+ public:
+  TaskDuty(Server& server, const FutureCore* future) noexcept : Duty(future), server_(server) {}
+  ~TaskDuty() { relieve(); }
+
+ private:
+  void on_retained() noexcept override {
+    server_.admissions_.retain_again();
+    server_.grow_if_needed();  // a task may have been left for this worker while it seemed free
+  }
+
+  void on_relieved() noexcept override { server_.admissions_.relieve(); }
+
+  Server& server_;
+};
 
 std::unique_ptr<Server> Server::make(Pool& pool, Options& options) {
   const bool is_needed = options.growth == Growth::threads_first || options.keep_worker_on_error ||
@@ -41,16 +59,25 @@ Server::Server(Pool& pool, Options& options)
       reports_uncollected_errors_(options.report_uncollected_errors),
       max_queue_time_(options.max_queue_time),
       on_expired_(std::move(options.on_expired)),
-      decorate_(std::move(options.decorate)),
+      decorator_{std::move(options.decorate), pool.hooks().lasting()},
       timings_(options.record_timings ? std::make_unique<Timings>() : nullptr) {
   if (watches_futures_) pool.queue().index(has_future);
+}
+
+std::shared_ptr<const Decorator> Server::decorator() const {
+  if (!decorates()) return nullptr;
+  return {pool_.shared_from_this(), &decorator_};
+}
+
+Heritage Server::heritage() const {
+  return {.error_sink = reports_uncollected_errors_ ? decorator_.errors : nullptr, .decorator = decorator()};
 }
 
 // ---- Accepting ----
 
 std::optional<Refusal> Server::try_to_accept(Task& task, StartResult& failure) {
   if (needs_times_) Stamp::put_on(task);
-  if (reports_uncollected_errors_ && has_future(task)) (*FutureCore::of(task))->set_error_sink(pool_.hooks().lasting());
+  if ((reports_uncollected_errors_ || decorates()) && has_future(task)) (*FutureCore::of(task))->inherit(heritage());
   if (is_threads_first_) return accept_threads_first(task, failure);
   watch_future_of(task);
   const Finally unless_accepted([&] {
@@ -113,7 +140,7 @@ Refusal Server::refuse_for_lack_of_room(const Task& task, const StartResult& fai
 int Server::workers_wanted(const Sizes& sizes) const {
   if (!is_threads_first_) return sizes.maximum;
   return static_cast<int>(
-      std::clamp<std::uint64_t>(admissions_.unfinished(), 1, static_cast<std::uint64_t>(sizes.maximum)));
+      std::clamp<std::uint64_t>(admissions_.demand(), 1, static_cast<std::uint64_t>(sizes.maximum)));
 }
 
 // The first test only saves reading the workers' counters; the reservation has the last word.
@@ -137,6 +164,7 @@ bool Server::may_start(Worker& worker, Task& task) {
   worker.started_at = platform::now();
   if (Stamp::waited(task, worker.started_at) <= max_queue_time_.nanoseconds()) return true;
   if (FutureCore::has_nothing_to_run(task)) return true;  // it will be skipped, and that is no expiry
+  if (Backlog::is_ticket(task)) return true;              // it would only come back
   expire(worker, task);
   return false;
 }
@@ -146,7 +174,9 @@ void Server::expire(Worker& worker, Task& task) {
   report(event::Expire{worker.id});
   expired_count_.fetch_add(1);
   if (timings_) timings_->record_expiry(worker.id, Stamp::waited(task, worker.started_at));
-  on_removed({&task, 1});
+  std::optional<TaskDuty> duty;  // through on_expired, and through whatever the task's destruction sets off
+  if (is_threads_first_) duty.emplace(*this, nullptr);
+  discharge_and_retain(id, future_of(task).get());
   try {
     const UserCode inside(pool_, UserCode::Kind::hook);
     if (on_expired_) on_expired_(std::move(task));
@@ -160,11 +190,14 @@ void Server::expire(Worker& worker, Task& task) {
 // returns.
 bool Server::run(Worker& worker, Task& task) {
   const TaskId id = task.id();
+  std::optional<TaskDuty> duty;  // it outlasts our reference to the future, which may be the last
   const std::shared_ptr<FutureCore> future = watches_futures_ ? future_of(task) : nullptr;
+  if (is_threads_first_ && future) duty.emplace(*this, future.get());
+  const bool is_timed = timings_ && !FutureCore::was_run_by_waiter(task);
   const std::chrono::nanoseconds waited = Stamp::waited(task, worker.started_at);
   const Finally account([&] {
-    if (timings_) timings_->record_run(worker.id, waited, platform::now() - worker.started_at);
-    finish(id, future.get());
+    if (is_timed) timings_->record_run(worker.id, waited, platform::now() - worker.started_at);
+    duty ? future->disown() : finish(id, future.get());
   });
   return pool_.hooks().run(task) || keeps_worker_on_error_;
 }
@@ -179,7 +212,19 @@ void Server::watch_future_of(const Task& task) {
   if (!is_pending) on_finished(task.id());
 }
 
-void Server::finish(TaskId id, FutureCore* future) { future == nullptr ? on_finished(id) : future->disown(); }
+void Server::discharge_and_retain(TaskId id, FutureCore* future) {
+  if (future == nullptr) return on_finished(id);
+  future->disown();
+}
+
+// For a task that no worker is busy with any more.
+void Server::finish(TaskId id, FutureCore* future) {
+  if (future != nullptr) future->disown();
+  if (!is_threads_first_) return;
+  if (future != nullptr) return admissions_.relieve();
+  admissions_.discharge(TaskAccess::number(id));
+  wake_blocked_caller();
+}
 
 void Server::on_removed(std::span<const Task> tasks) {
   if (!watches_futures_) return;
@@ -188,8 +233,12 @@ void Server::on_removed(std::span<const Task> tasks) {
 
 void Server::on_finished(TaskId id) noexcept {
   if (!is_threads_first_) return;
-  admissions_.discharge(TaskAccess::number(id));
-  // A custom container makes room only as tasks leave it, and a caller that it has refused must not wake itself.
+  admissions_.discharge_and_retain(TaskAccess::number(id));
+  wake_blocked_caller();
+}
+
+// A custom container makes room only as tasks leave it, and a caller that it has refused must not wake itself.
+void Server::wake_blocked_caller() {
   if (pool_.queue().shape.order != QueueShape::Order::custom) pool_.waiters().task_was_discharged();
 }
 

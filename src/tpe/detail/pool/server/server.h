@@ -19,8 +19,9 @@ namespace TPE_NAMESPACE::detail {
 // the JDK has nothing like it.
 //
 // Under threads_first, the queue has no limit of its own. A task is admitted if fewer than maximum + capacity are
-// unfinished; then it is queued; and then a worker is added if there are fewer workers than unfinished tasks. Whoever
-// could upset that last rule applies it again afterwards: a caller, a new worker, one that leaves, and a resize.
+// unfinished; then it is queued; and then a worker is added if there are fewer workers than the demand. Whoever could
+// upset that last rule applies it again afterwards: a caller, a new worker, one that is retained or leaves, and a
+// resize.
 class Server final : public FutureOwner {
  public:
   // Null if the options need none. Moves what it uses out of them.
@@ -30,8 +31,9 @@ class Server final : public FutureOwner {
   Server(Pool& pool, Options& options);
 
   [[nodiscard]] bool is_threads_first() const { return is_threads_first_; }
-  [[nodiscard]] bool reports_uncollected_errors() const { return reports_uncollected_errors_; }
-  [[nodiscard]] const std::function<Task(Task)>& decorate() const { return decorate_; }
+  [[nodiscard]] bool decorates() const { return static_cast<bool>(decorator_.decorate); }
+  [[nodiscard]] std::shared_ptr<const Decorator> decorator() const;
+  [[nodiscard]] Heritage heritage() const;
 
   // ---- For the algorithm ----
 
@@ -47,6 +49,8 @@ class Server final : public FutureOwner {
   void add_to(Metrics& metrics) const;
 
  private:
+  class TaskDuty;
+
   void on_finished(TaskId id) noexcept override;
   void on_nothing_left_to_run(TaskId id) noexcept override;
 
@@ -57,7 +61,9 @@ class Server final : public FutureOwner {
   StartResult try_to_grow();
   void grow_as_caller(StartResult& failure);
   void watch_future_of(const Task& task);
+  void discharge_and_retain(TaskId id, FutureCore* future);
   void finish(TaskId id, FutureCore* future);
+  void wake_blocked_caller();
   void expire(Worker& worker, Task& task);
 
   Pool& pool_;
@@ -67,11 +73,11 @@ class Server final : public FutureOwner {
   const bool reports_uncollected_errors_;
   const Duration max_queue_time_;
   const std::function<void(Task)> on_expired_;
-  const std::function<Task(Task)> decorate_;
+  const Decorator decorator_;
   const std::unique_ptr<Timings> timings_;
   const bool needs_times_ = timings_ != nullptr || max_queue_time_ != forever;
 
-  Admissions admissions_;
+  Admissions admissions_{pool_};
   Atomic<std::uint64_t> expired_count_{0};
 };
 

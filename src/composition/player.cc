@@ -1,0 +1,165 @@
+#include "src/composition/player.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "src/composition/makers.h"
+
+namespace tpe::composition {
+namespace {
+
+// The main thread of a program.
+class Player {
+ public:
+  explicit Player(const Program& program) : program_(program), cast_(program), held_(program.works.size()) {}
+
+  Verdict play() {
+    for (const Step& step : program_.steps) take(step);
+    take({Verb::rest});
+    take({Verb::pause});
+    end_all_work();
+    take({Verb::destroy_scheduler});
+    cast_.owned_pool.reset();
+    std::this_thread::sleep_for(1h);  // for a spare thread that nobody joins
+    cast_.history.add({.what = Happening::over, .number = futures_alive()});
+    return judge(program_, cast_.history.events());
+  }
+
+ private:
+  // One of the two, until it is consumed.
+  struct Held {
+    Future<int> future;
+    Future<void> series;
+  };
+
+  Held& held(int work) { return held_.at(static_cast<std::size_t>(work)); }
+
+  void take(const Step& step) {
+    const auto [verb, work] = step;
+    cast_.history.add({.what = Happening::stepped, .work = work, .verb = verb});
+    switch (verb) {
+      case Verb::make: return make(work);
+      case Verb::rest: return rest_after(moment);
+      case Verb::pause: return rest_after(8 * timer_delay + moment / 2.0);
+      case Verb::get: return wait_and_observe(work);
+      case Verb::get_or_run: return help_and_observe(work);
+      case Verb::drop: return (void)(held(work) = {});
+      case Verb::cancel: return cancel(work, false);
+      case Verb::interrupt: return cancel(work, true);
+      case Verb::set_value: return cast_.settle(work, How::value);
+      case Verb::set_exception: return cast_.settle(work, How::failure);
+      case Verb::shutdown: return cast_.pool.shutdown();
+      case Verb::shutdown_now: return (void)cast_.pool.shutdown_now();
+      case Verb::drain: return cast_.pool.drain();
+      case Verb::destroy_scheduler: return timers_.reset();
+      case Verb::destroy_pool: return cast_.owned_pool.reset();
+    }
+  }
+
+  void make(int work) {
+    request = work;
+    if (program_[work].maker == Maker::series) {
+      held(work).series = watched(work, [&] { return make_series(cast_, *timers_, work); });
+    } else {
+      std::vector<Future<int>> inputs;
+      for (const int input : program_[work].inputs) inputs.push_back(std::move(held(input).future));
+      held(work).future = watched(work, [&] { return make_work(cast_, timers_.get(), work, std::move(inputs)); });
+    }
+    request = nothing;
+  }
+
+  template <class Make>
+  auto watched(int work, Make make) -> decltype(make()) {
+    try {
+      auto future = make();
+      states_.push_back(detail::FutureAccess::core(future));
+      return future;
+    } catch (const std::runtime_error&) {
+      cast_.history.add({Happening::refused, work});
+      return failed(decltype(make())(), std::current_exception());
+    }
+  }
+
+  template <class T>
+  static Future<T> failed(const Future<T>& /*like*/, std::exception_ptr error) {
+    Promise<T> promise;
+    promise.set_exception(std::move(error));
+    return promise.future();
+  }
+
+  void cancel(int work, bool interrupt) {
+    Held& target = held(work);
+    const bool has_won = target.future.valid() ? target.future.cancel(interrupt) : target.series.cancel(interrupt);
+    if (has_won) cast_.history.add({Happening::cancel_won, work});
+  }
+
+  // Time moves only when no thread can, so after a sleep that ends at a time of its own, all the others are at rest.
+  void rest_after(Duration time) {
+    std::this_thread::sleep_for(time.nanoseconds() + std::chrono::nanoseconds(rests_ += 1000));
+    cast_.history.add({Happening::at_rest});
+    if (!cast_.owned_pool) return;
+    const Stats stats = cast_.pool.stats();
+    cast_.history.add({.what = Happening::threads, .number = stats.pool_size});
+    cast_.history.add({.what = Happening::tasks_queued, .number = static_cast<int>(stats.queue_size)});
+    cast_.history.add({.what = Happening::most_threads, .number = stats.largest_pool_size});
+  }
+
+  void set_promises_beneath(int work) {
+    if (program_[work].maker == Maker::promise) cast_.settle(work, How::value);
+    for (const int input : program_[work].inputs) set_promises_beneath(input);
+  }
+
+  void wait_and_observe(int work) {
+    set_promises_beneath(work);
+    Future<int> future = std::move(held(work).future);
+    if (!future.wait_for(20min)) return cast_.history.add({Happening::not_done, work});
+    cast_.observe(work, future);
+  }
+
+  void help_and_observe(int work) {
+    set_promises_beneath(work);
+    Future<int> future = std::move(held(work).future);
+    detail::help_until_done(detail::FutureAccess::core(future));  // get_or_run, short of taking the result
+    cast_.observe(work, future);
+  }
+
+  // The series go first, or they would run through every wait.
+  void end_all_work() {
+    const int works = static_cast<int>(program_.works.size());
+    for (int work = 0; work < works; ++work) {
+      if (held(work).series.valid()) end_series(work);
+    }
+    for (int work = 0; work < works; ++work) {
+      set_promises_beneath(work);
+      if (held(work).future.valid()) take({Verb::get, work});
+    }
+    rest_after(1h);
+    cast_.promises.clear();
+    cast_.history.add({.what = Happening::quiet, .number = futures_alive()});
+  }
+
+  void end_series(int work) {
+    take({Verb::cancel, work});
+    Future<void> series = std::move(held(work).series);
+    if (!series.wait_for(20min)) return cast_.history.add({Happening::not_done, work});
+    cast_.history.add({Happening::observed, work, {series.is_cancelled() ? How::cancelled : How::rejected}});
+  }
+
+  [[nodiscard]] int futures_alive() const {
+    return static_cast<int>(std::ranges::count_if(states_, [](const auto& state) { return !state.expired(); }));
+  }
+
+  const Program& program_;
+  Cast cast_;
+  std::unique_ptr<Scheduler> timers_ = std::make_unique<Scheduler>(cast_.pool);
+  std::vector<Held> held_;
+  std::vector<std::weak_ptr<detail::FutureCore>> states_;
+  int rests_ = 0;
+};
+
+}  // namespace
+
+Verdict play(const Program& program) { return Player(program).play(); }
+
+}  // namespace tpe::composition

@@ -1,0 +1,89 @@
+#include "tpe/detail/compose/job.h"
+
+#include <new>
+
+#include "tpe/detail/future/future_state.h"
+#include "tpe/detail/pool/pool.h"
+#include "tpe/errors.h"
+
+namespace TPE_NAMESPACE::detail {
+namespace {
+
+// A job that is refused or dropped is cancelled. Returns the policy's exception, if any.
+std::exception_ptr submit_job(FutureCore& job, Task task, const PoolRef& pool) noexcept {
+  if (job.is_done()) return nullptr;
+  std::exception_ptr refusal;
+  try {
+    if (const std::shared_ptr<Pool> alive = pool.lock()) alive->execute(task);
+    return nullptr;
+  } catch (const Interrupted&) {  // the policy was waiting for room, on a thread that has been told to stop
+    refusal = nullptr;
+  } catch (...) {
+    refusal = std::current_exception();
+  }
+  job.cancel_if_unstarted();  // the policy may have kept the task before it threw
+  return refusal;
+}
+
+}  // namespace
+
+// A job that runs tells its owner there and then, on the worker, even if its submission has not returned. Otherwise
+// what follows would sometimes run on the submitter, and hold up a scheduler's other timers. Only a job that never ran
+// waits for the submitter, who may yet catch the reason.
+class JobOwner::Job final : public FutureState<void>, public DoneListener {
+ public:
+  Job(std::shared_ptr<JobOwner> owner, PoolRef pool) noexcept : owner_(std::move(owner)), pool_(std::move(pool)) {}
+
+  void submit(Task task) noexcept {
+    refusal_ = submit_job(*this, std::move(task), pool_);
+    tell_owner_if_last();
+  }
+
+ private:
+  void call_and_keep_result() override {
+    has_run_ = true;
+    owner_->run_job(*this);
+  }
+
+  void on_done(std::shared_ptr<DoneListener> /*self*/) noexcept override {
+    const bool is_being_submitted = awaited_.load() == 2;
+    if (is_being_submitted) pool_.wake_blocked_callers();
+    has_run_ ? tell_owner() : tell_owner_if_last();
+  }
+
+  void tell_owner_if_last() noexcept {
+    if (awaited_.fetch_sub(1) > 1) return;
+    owner_->refusal_ = std::move(refusal_);
+    tell_owner();
+  }
+
+  void tell_owner() noexcept {
+    JobOwner& owner = *owner_;
+    owner.on_done(std::move(owner_));
+  }
+
+  std::shared_ptr<JobOwner> owner_;
+  const PoolRef pool_;
+  std::exception_ptr refusal_;
+  Atomic<int> awaited_{2};  // its cancel, and its submission
+  bool has_run_ = false;
+};
+
+void JobOwner::start_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool, TaskId id, Priority priority,
+                         Follower* follower) noexcept {
+  std::shared_ptr<Job> job;
+  try {
+    job = std::make_shared<Job>(owner, pool);
+  } catch (const std::bad_alloc&) {
+    owner->refusal_ = std::current_exception();
+    return owner->on_done(owner);
+  }
+  job->listen(job);
+  Task task = FutureCore::make_task(job, priority);
+  TaskAccess::set_id(task, id);
+  job->set_id(id);
+  if (follower != nullptr) follower->set_awaited(job);
+  job->submit(std::move(task));
+}
+
+}  // namespace TPE_NAMESPACE::detail

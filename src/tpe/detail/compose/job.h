@@ -1,0 +1,32 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <utility>
+
+#include "tpe/detail/compose/follower.h"
+#include "tpe/detail/compose/pool_ref.h"
+#include "tpe/detail/future/callback.h"
+
+namespace TPE_NAMESPACE::detail {
+
+// Has a job run on a pool. A job is a task with a future of its own, so that a refusal can be told from a cancel before
+// anyone else sees either. The pool does not decorate it: its owner has captured a Context, at a better moment.
+class JobOwner : public Callback {
+ protected:
+  // The follower, if any, awaits the job. `call` comes once the job is done, or if there is no memory for it.
+  static void start_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool, TaskId id, Priority priority,
+                        Follower* follower) noexcept;
+
+  virtual void run_job(FutureCore& job) = 0;
+
+  // What the policy threw at the latest job.
+  std::exception_ptr take_refusal() noexcept { return std::exchange(refusal_, nullptr); }
+
+ private:
+  class Job;
+
+  std::exception_ptr refusal_;
+};
+
+}  // namespace TPE_NAMESPACE::detail

@@ -1,0 +1,91 @@
+"""The mutants of what is built on top of the executor, under the property that must kill each.
+
+This text, which must occur once in src/tpe/detail/compose, becomes that.
+"""
+
+_BY_PROPERTY = {
+    "composed_future_settles": [
+        ("refusal_is_lost", "owner_->refusal_ = std::move(refusal_);", ""),
+        ("failure_does_not_skip", "if (!done->has_result()) break;", ""),
+        ("when_all_ends_one_early", "if (awaited_.fetch_sub(1) > 1) return; keep_result", "if (awaited_.fetch_sub(1) != 2U) return; keep_result"),
+        ("when_any_goes_on_listening", "watch.input.lock()->stop_listening();", ";"),
+        ("series_outlives_its_pool", "if (!has_run && queue_->pool.is_shut_down_or_gone())", "if (false)"),
+    ],
+    "cancel_reaches_work_beneath": [
+        ("cancel_stops_at_the_first_stage", "if (awaited) awaited->cancel(", "if (false) awaited->cancel("),
+        ("early_cancel_is_forgotten", "if (cancel != Cancel::none)", "if (false)"),
+        ("cancel_loses_its_interrupt", "future->cancel(cancel == Cancel::with_interrupt);", "future->cancel(false);"),
+        ("cancelled_job_drops_its_future", "if (returned) return follow_or_pass_up();", "if (returned && !done->is_cancelled()) return follow_or_pass_up();"),
+        ("when_any_ignores_a_cancel", "|| !own().refuse_cancels()", ""),
+        ("running_coroutine_is_not_interrupted", "driver_->own().attach(*Run::current());", ";"),
+        ("cancelled_coroutine_goes_on", "if (own().is_cancelled()) throw", "if (false) throw"),
+    ],
+    "nested_wait_never_starves": [
+        ("helper_hears_of_no_later_stage", "help.offer(future);", ";"),
+        ("helper_runs_a_loser", "if (!help.is_in_race) return true;", "return true;"),
+        ("offer_wakes_no_helper", "goal_->changed().notify_all();", ";"),
+    ],
+    "loop_runs_each_index_once": [
+        ("loop_waits_for_the_queue", "if (recruited) recruited->cancel(false);", ";"),
+        ("loop_fills_the_queue", "->queue().size() > helpers_", "->queue().size() > 1000"),
+        ("loop_leaves_its_recruits", "if (recruited) recruited->await(", "if (false) recruited->await("),
+        ("claim_is_no_swap", "if (next_.compare_exchange_strong(begin, end))", "if (next_.store(end), true)"),
+        ("failure_stops_nobody", "if (has_failed_.load()) return; step", "step"),
+    ],
+    "timer_is_on_time": [
+        ("quick_job_ends_on_the_timer_thread", "has_run_ ? tell_owner()", "false ? tell_owner()"),
+        ("any_wake_up_fires_a_timer", "if (heap_.next_due() > now)", "if (heap_.size() == 0)"),
+        ("earlier_timer_wakes_nobody", "if (due >= wakes_at_) return false;", "return false;"),
+        ("equal_deadlines_lose_their_order", "fill(entries_.size() - 1, {due, ++latest_turn_,", "fill(entries_.size() - 1, {due, 0,"),
+    ],
+    "cancelled_timer_leaves": [
+        ("cancelled_timer_stays_queued", "queue_->remove(*this) ? own()", "false ? own()"),
+        ("cancel_ends_a_running_series", "return !timer.is_with_pool;", "return true;"),
+        ("cancel_waits_for_room", "if (is_being_submitted)", "if (false)"),
+        ("destructor_waits_for_room", "run_.interrupt();", ";"),
+        ("timer_thread_joins_itself", "|| thread.is_this_thread()) return;", ") return;"),
+    ],
+    "series_keeps_its_rhythm": [
+        ("missed_runs_fire_in_a_burst", "if (next >= now) return next;", "return next;"),
+        ("delay_counts_from_the_start", "if (schedule_.repeat == Repeat::with_fixed_delay)", "if (false)"),
+    ],
+    "series_outlives_errors": [
+        ("exception_ends_a_series", "const bool has_run = done != nullptr && !done->is_cancelled();", "const bool has_run = done != nullptr && !done->is_cancelled(); if (has_run && !done->has_result()) return false;"),
+        ("saturation_ends_a_series", "const std::exception_ptr refusal = take_refusal();", "if (!has_run) return false; const std::exception_ptr refusal = take_refusal();"),
+    ],
+    "coroutine_frame_is_destroyed": [
+        ("dropped_hop_never_resumes", "if (!has_resumed_) run_part_as_sequel();", ""),
+        ("hop_resumes_twice", "has_resumed_ = true;", ""),
+    ],
+    "growth_follows_demand": [
+        ("coroutine_leaves_its_worker_free", "const Busy busy; if (!driver_)", "if (!driver_)"),
+        ("callback_leaves_its_worker_free", "const Busy busy; try {", "try {"),
+    ],
+    "saturation_is_exact": [
+        ("coroutine_goes_on_inside_its_job", "const bool is_its_part = driver", "const bool is_its_part = false && driver"),
+    ],
+    "context_is_its_own": [
+        ("series_forgets_its_context", "if (runs_ == Runs::many_times) capture_context(); const Finally", "const Finally"),
+        ("coroutine_forgets_its_decorator", "if (driver != nullptr) return driver->meet(awaited);", "return awaited.decorator;"),
+    ],
+    "future_done_after_task": [
+        ("coroutine_takes_no_callable", "if (has_ended_) return; keepsake", "return; keepsake"),
+    ],
+    "error_is_never_lost": [
+        ("coroutine_learns_nothing_from_what_is_done", "own().inherit(awaited.heritage());", ";"),
+    ],
+    "posted_handler_runs": [
+        ("lost_ticket_is_not_replaced", "--tickets_; } ensure_feeder();", "--tickets_; }"),
+        ("handler_waits_for_no_thread", "while (goes_on_feeding()) run_oldest(0);", ";"),
+        ("close_counts_on_a_ticket", "has_pool_terminated_ = true;", ""),
+        ("handler_runs_beside_the_only_worker", "pool->waiters().await_room_for_a_thread();", ";"),
+        ("close_does_not_wait_for_the_backlog", "void Handlers::on_close() {", "void Handlers::on_close() { return;"),
+        ("grace_ignores_the_backlog", "void Handlers::await_empty(Deadline& deadline) {", "void Handlers::await_empty(Deadline& deadline) { return;"),
+    ],
+}
+
+COMPOSITION_MUTANTS = [
+    struct(place = "compose/", name = name, edits = {old: new}, killed_by = property)
+    for property, mutants in _BY_PROPERTY.items()
+    for name, old, new in mutants
+]
