@@ -87,7 +87,8 @@ Streams::Streams(const Spool& spool, Printing printing)
     : spool_(spool), real_output_(copy_aside(STDOUT_FILENO)), real_errors_(copy_aside(STDERR_FILENO)) {
   for (const int number : open_descriptors()) {
     if (number >= first_descriptor_aside) break;
-    const bool is_input = (fcntl(number, F_GETFL) & O_ACCMODE) == O_RDONLY && S_ISREG(status_of(number).st_mode);
+    const bool is_only_read = number == STDIN_FILENO || (fcntl(number, F_GETFL) & O_ACCMODE) == O_RDONLY;
+    const bool is_input = is_only_read && S_ISREG(status_of(number).st_mode);
     replace(number, is_input ? reopen(number) : copy_aside(number), is_input ? lseek(number, 0, SEEK_CUR) : -1);
   }
   if (std::array<int, 2> ends{}; spool.is_needed() && pipe2(ends.data(), O_CLOEXEC) == 0) {
