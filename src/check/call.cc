@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "src/check/diagnosis.h"
+#include "src/check/program/whole_program.h"
 #include "src/check/symbols.h"
 #include "src/engine/crash_guard.h"
 
@@ -52,6 +53,7 @@ void Call::take_step(Step step, Object* object, Kind kind, const Wait& wait, boo
   const bool must_wait = !wait.is_over(called_at);
   const bool is_giving_way = !must_wait && (pace == Pace::end_of_spin || pace == Pace::end_of_turn);
   if (is_giving_way) give_way(pace);
+  if (pace == Pace::usual) run().note_news();
   if (pace == Pace::repeating && is_preemptible && run().threads().size() > 1) run().caveats().has_folded_loop = true;
   if (must_wait) {
     run().trace.emplace_back(step).is_waiting = true;
@@ -214,8 +216,7 @@ void Call::judge_conflicts(const Access& access, std::span<const Conflict> confl
   const bool is_freed_unseen = access.touch == Touch::free && run().libraries.may_count_unseen(pc_);
   for (const Conflict& conflict : std::views::reverse(conflicts)) {
     if (is_freed_unseen && conflict.earlier.touch != Touch::free) continue;
-    if (!run().excuses.excuse(access, conflict, run().calls))
-      run().fail(diagnose_conflict(run(), access, conflict.earlier));
+    if (!run().excuses.excuse(access, conflict, run().calls)) run().fail(diagnose_conflict(run(), access, conflict));
     run().memory.forget_soon();
     run().reprise.forbid();       // or the next run would not do the same
     run().note_outside_effect();  // on the report
@@ -228,6 +229,7 @@ void Call::end_plain_turn() {
   thread_->accesses_since_step = 0;
   thread_->frame = frame_;
   thread_->next = {.site = site()};
+  run().note_news();
   run().count_steps(LoopWatch::steps_in_turn);
   engine::note_progress();
   const bool may_race = run().excuses.has_any() || thread_->ignored_regions + thread_->lock_regions > 0;
@@ -260,7 +262,12 @@ void Call::refuse(std::string headline, std::string advice) const {
 void Call::refuse_unless_caller_is_instrumented(const char* deed) const {
   if (!run().libraries.is_unseen(pc_, thread_->calls.innermost())) return;
   refuse(deed + std::string(" by code that was built without the instrumentation: ") + symbol_at(pc_),
-         "Build every library that the body uses with the flags of tpe::check.");
+         "Build every library that the test uses with the flags of tpe::check.");
+}
+
+// Initialisers often take one, before there is any thread for it to keep out.
+void Call::refuse_unseen_lock() const {
+  if (whole_program == nullptr || run().threads().size() > 1) refuse_unless_caller_is_instrumented("a lock is taken");
 }
 
 }  // namespace tpe::checking

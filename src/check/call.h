@@ -144,7 +144,8 @@ class Call {
   [[noreturn]] void fail(check::Failure failure, std::string headline, std::string what_it_did,
                          std::string advice = {}) const;
   [[noreturn]] void refuse(std::string headline, std::string advice = {}) const;
-  void refuse_unless_caller_is_instrumented(const char* deed = "a lock is taken") const;
+  void refuse_unless_caller_is_instrumented(const char* deed) const;
+  void refuse_unseen_lock() const;
 
   int descriptor = -1;  // that a system call works on
 

@@ -103,6 +103,12 @@ std::vector<Finding::Remark> orders_to_strengthen(std::span<const Step> trace, c
   return pair;
 }
 
+std::string advice_on_race_at(Address address) {
+  const std::string& variable = variable_at(address);
+  return (variable.empty() ? "" : "The variable is " + variable + ". ") +
+         "If the race is by design, excuse a function or variable with TPE_CHECK_OPTIONS=suppressions=race:NAME.";
+}
+
 // Why something that the run does not schedule might end the thread's wait for descriptors, or nothing.
 std::string outside_hope_of(Run& run, const Thread& thread) {
   for (pollfd awaited : thread.awaited_descriptors) {
@@ -141,15 +147,19 @@ Finding diagnose_deadlock(Run& run) {
 
 Finding diagnose_livelock(Run& run) {
   const std::string limit = std::to_string(run.limits().steps);
+  const std::string option =
+      whole_program == nullptr ? "Options::step_limit." : "the limit with TPE_CHECK_OPTIONS=step_limit=N.";
   Finding finding{Failure::livelock, "the run has not ended after " + limit + " steps", who_waits_for_what(run),
-                  "If it is only long, raise Options::step_limit."};
+                  "If it is only long, raise " + option};
+  // A body is written to be short. A program that knows nothing of the checker may well be long.
+  if (whole_program != nullptr && !run.has_only_repeated_lately()) finding.failure = Failure::unsupported;
   const auto sleeps_on = [&](const Thread* thread) {
     return run.wait_of(*thread).deadline != engine::never && thread->waiting_since_step < run.steps() / 2;
   };
   if (std::ranges::any_of(run.threads(), sleeps_on)) {
     finding.failure = Failure::unsupported;
     finding.headline = "after " + limit + " steps, time has still not reached a deadline that could end the run";
-    finding.advice = "Poll less often, wait less long, or raise Options::step_limit.";
+    finding.advice = "Poll less often, wait less long, or raise " + option;
   }
   refuse_if_strangers_could_help(run, finding);
   return finding;
@@ -175,7 +185,8 @@ Finding diagnose_crash(Run& run, int signal) {
           {remark_on_interrupted(run, "crashes")}};
 }
 
-Finding diagnose_conflict(const Run& run, const Access& access, const Access& earlier) {
+Finding diagnose_conflict(const Run& run, const Access& access, const Conflict& conflict) {
+  const Access& earlier = conflict.earlier;
   const Thread& thread = *run.threads()[access.thread];
   Finding finding{
       Failure::data_race, "nothing orders two accesses to the same memory", {remark_on(earlier), remark_on(access)}};
@@ -195,6 +206,8 @@ Finding diagnose_conflict(const Run& run, const Access& access, const Access& ea
   } else if (access.touch == Touch::end_life) {
     finding.failure = Failure::use_after_free;
     finding.headline = "a variable ends with its function or thread, and nothing makes another thread's use come first";
+  } else if (whole_program != nullptr) {
+    finding.advice = advice_on_race_at(conflict.address());
   }
   return finding;
 }

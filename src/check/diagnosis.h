@@ -9,6 +9,6 @@ Finding diagnose_deadlock(Run& run);
 Finding diagnose_livelock(Run& run);
 Finding diagnose_stuck(Run& run, Alarm alarm);
 Finding diagnose_crash(Run& run, int signal);
-Finding diagnose_conflict(const Run& run, const Access& access, const Access& earlier);
+Finding diagnose_conflict(const Run& run, const Access& access, const Conflict& conflict);
 
 }  // namespace tpe::checking

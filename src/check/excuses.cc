@@ -55,7 +55,7 @@ bool matches_stack(const Suppression& suppression, const std::vector<Address>& c
 bool Excuses::excuse(const Access& access, const Conflict& conflict, const CallTree& calls) {
   const Access& earlier = conflict.earlier;
   if (earlier.touch == Touch::free) return false;
-  const Address address = conflict.word + static_cast<Address>(std::countr_zero(conflict.bytes));
+  const Address address = conflict.address();
   if (is_race_of_atomic_shared_ptr(access, earlier, calls) || is_race_of_atomic_shared_ptr(earlier, access, calls) ||
       is_coverage_counter(address) || access.excuse == in_handler || earlier.excuse == in_handler) {
     return true;

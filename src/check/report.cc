@@ -129,8 +129,8 @@ Report cut_off_report(const Effort& effort) {
   }
   text << (effort.has_ended_run || effort.schedules == 0
                ? "  Raise time_limit, lower preemptions, make the program smaller, or split the search.\n"
-               : "  The first run never ended. If it waits in a call that is not scheduled, the clock stands still "
-                 "meanwhile.\n");
+               : "  The first run never ended. It is too long, or it waits in a call that is not scheduled, while the "
+                 "clock stands still.\n");
   return {.verdict = Verdict::cut_off, .schedules = effort.schedules, .schedule = {}, .explanation = text.str()};
 }
 

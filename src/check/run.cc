@@ -91,7 +91,7 @@ void Run::reset() {
   memory.forget();
   trace.clear();
   wait_table_.fill({});
-  steps_ = latest_time_ = time_moved_at_step_ = 0;
+  steps_ = latest_time_ = time_moved_at_step_ = latest_news_at_step_ = 0;
   has_hurried_time_out_ = is_redundant_ = false;
   simulation_.emplace(static_cast<engine::Observer&>(*this), std::numeric_limits<std::size_t>::max(),
                       [this](engine::ThreadIndex thread) { return homes.fresh_home(thread); });

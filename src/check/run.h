@@ -114,6 +114,10 @@ class Run final : engine::Observer, engine::Strategy {
   // Ends the run if it is out of steps or of time.
   void count_steps(int count);
 
+  // A step that is no mere repetition shows that the program is still getting somewhere.
+  void note_news() { latest_news_at_step_ = steps_; }
+  [[nodiscard]] bool has_only_repeated_lately() const { return latest_news_at_step_ < steps_ / 2; }
+
   // Threads that never block would hold time still for ever.
   void hurry_time_if_overdue();
 
@@ -213,6 +217,7 @@ class Run final : engine::Observer, engine::Strategy {
   std::int64_t steps_ = 0;
   engine::Time latest_time_ = 0;
   std::int64_t time_moved_at_step_ = 0;
+  std::int64_t latest_news_at_step_ = 0;
   bool has_hurried_time_out_ = false;
   bool is_redundant_ = false;
   bool has_had_outside_effect_ = false;  // in any run

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -33,6 +34,8 @@ struct Access {
 
 // An earlier access, and the bytes of one word in which it meets a later one.
 struct Conflict {
+  [[nodiscard]] Address address() const { return word + static_cast<Address>(std::countr_zero(bytes)); }
+
   Access earlier;
   Address word = 0;
   std::uint8_t bytes = 0;

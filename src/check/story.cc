@@ -25,6 +25,7 @@ constexpr std::array order_names{"relaxed", "consume", "acquire", "release", "ac
 // A site as its author sees it.
 struct Place {
   std::string line;     // "uploader.cc:12", if the user's code is on the stack
+  std::string caller;   // the function that this line is in
   std::string callee;   // the function of tpe or of a library that this line calls
   std::string inside;   // the innermost line of tpe or of a library other than the standard one
   std::string library;  // the name of that library
@@ -42,6 +43,7 @@ Place place_of(Site site, const CallTree& calls) {
     for (const SourceFrame& frame : frames_at(pc)) {
       if (frame.owner == Owner::user) {
         place.line = line_of(frame);
+        place.caller = plain_name(frame.function);
         return place;
       }
       if (frame.owner == Owner::tpe && !frame.file.ends_with("/check.h")) {
@@ -122,8 +124,9 @@ class Teller {
       text += " in " + (place.callee.empty() ? owner_of(place) : place.callee);
     }
     if (!place.inside.empty()) text += " (" + place.inside + ")";
-    return "  " + name_of_thread(remark.step.thread) + " " + text + (place.line.empty() ? "" : " at " + place.line) +
-           "\n";
+    if (!place.line.empty()) text += " at " + place.line;
+    if (whole_program != nullptr && !place.caller.empty()) text += ", in " + place.caller;
+    return "  " + name_of_thread(remark.step.thread) + " " + text + "\n";
   }
 
   // One of the two accesses of a conflict, or whatever else went wrong.

@@ -19,6 +19,7 @@ TOKEN = re.compile(
 SCOPE = re.compile(r"\s*(\w+:\s+)*(template\s*<[^{]*?>\s*)?(namespace|class|struct|enum)\b")
 LOCK = re.compile(r"const Lock \w+\(.*?\);")
 ORDER = re.compile(r"memory_order_(acquire|release|acq_rel|seq_cst)")
+PLANTED_H = '#include "tests/mutants/planted.h"\n'
 
 # The first guards nothing: it lets a worker sleep where it would otherwise spin, which no check can tell apart. The
 # race of the second is too deep for a search, so //tests/spec/tie:tie_notices_test deletes it.
@@ -125,14 +126,14 @@ def main() -> None:
         mutants += [mutant for file, text in sources.items() for mutant in deleted_locks(file, text)]
         mutants += [mutant for file, text in sources.items() for mutant in weakened_orders(file, text)]
     table = ", ".join(f'{{"{mutant.name}", "{mutant.killed_by}"}}' for mutant in mutants)
-    unit = f'#include "tests/mutants/planted.h"\nTPE_MUTANTS({table})\n'
+    unit = f"{PLANTED_H}TPE_MUTANTS({table})\n"
     for file, text in sources.items():
         own = [(number, mutant) for number, mutant in enumerate(mutants) if mutant.file == file]
         planted = f'#line 1 "{file}"\n{with_mutants(text, own)}'
         if file.endswith(".cc"):
             unit += planted
         else:
-            (arguments.headers / file).write_text(planted, encoding="utf-8")
+            (arguments.headers / file).write_text(PLANTED_H + planted, encoding="utf-8")
     arguments.unit.write_text(unit, encoding="utf-8")
 
 

@@ -75,7 +75,7 @@ Annotated& annotated_at(Call& call, const volatile void* address) {
   // Abseil's header announces a mutex, and its library locks it.
   if (const std::string library = Call::run().libraries.prebuilt_part_of(call.site().pc); !library.empty()) {
     call.refuse("a mutex belongs to a library that was built without the instrumentation: " + library,
-                "Build every library that the body uses with the flags of tpe::check.");
+                "Build every library that the test uses with the flags of tpe::check.");
   }
   call.touch(address, 1, touch);
   Call::run().annotated.erase(address_of(address));

@@ -48,7 +48,7 @@ void require_usable(Call& call, const pthread_mutex_t* mutex) {
 }
 
 int lock(Call& call, Object& mutex, Patience patience) {
-  call.refuse_unless_caller_is_instrumented();
+  call.refuse_unseen_lock();
   call.step(locks_mutex, &mutex, Kind::lock, {.until_set = &mutex.is_available, .deadline = patience.deadline});
   if (mutex.is_available && !(patience.error == EBUSY && Call::run().fails_spuriously(call.thread()))) {
     take_mutex(call, mutex);

@@ -62,7 +62,7 @@ void take(Call& call, const pthread_rwlock_t* address, Object& lock, Mode mode) 
 }
 
 int lock(Call& call, pthread_rwlock_t* address, Mode mode, Patience patience) {
-  call.refuse_unless_caller_is_instrumented();
+  call.refuse_unseen_lock();
   call.touch(address, 1, Touch::atomic_read);
   if (is_really_held(address) && !Call::run().owns(address_of(address))) {
     call.refuse("a shared mutex is held by a thread outside the body");

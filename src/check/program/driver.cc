@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -32,6 +33,8 @@ enum class Result { passed = 100, skipped, failed, cut_off, unsupported, lost };
 constexpr std::array result_names = {"passed     ", "skipped    ", "FAILED     ",
                                      "CUT OFF    ", "UNSUPPORTED", "NO VERDICT "};
 
+constexpr double least_time_to_list = 3;  // in seconds
+
 enum class ExitStatus { passed, failed, bad_options, no_verdict };
 
 [[noreturn]] void exit_with(ExitStatus status, const std::string& complaint = {}) {
@@ -49,6 +52,11 @@ Result result_of(const Report& report) {
   if (report.verdict == check::Verdict::cut_off) return Result::cut_off;
   if (report.verdict == check::Verdict::passed) return Result::passed;
   return report.failure == check::Failure::unsupported ? Result::unsupported : Result::failed;
+}
+
+bool ends_within_line(const Streams::Printed& printed) {
+  const std::string& last = printed.errors.empty() ? printed.output : printed.errors;
+  return !last.empty() && last.back() != '\n';
 }
 
 ProgramOptions options_from_environment() {
@@ -89,7 +97,7 @@ class Driver {
     const Streams::Printed& printed = whole_program->printed(
         report.schedule.empty() ? std::nullopt : std::optional(parse_full_schedule(report.schedule).choices));
     whole_program->streams.show(printed);
-    print("tpe::check: " + report.explanation);
+    print((ends_within_line(printed) ? "\ntpe::check: " : "tpe::check: ") + report.explanation);
     return report.passed() && start_.has_google_test && google_test::says_skipped(printed.output) ? Result::skipped
                                                                                                   : result_of(report);
   }
@@ -140,11 +148,14 @@ class Driver {
       for (std::string& argument : arguments) argv.push_back(argument.data());
       argv.push_back(nullptr);
       dup2(listing, STDOUT_FILENO);
+      alarm(static_cast<unsigned>(std::clamp(given_.options.time_limit.count(), least_time_to_list, 1e9)));
       execv("/proc/self/exe", argv.data());
     });
     lseek(listing, 0, SEEK_SET);
     const std::string text = read_all(listing);
     close(listing);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+      exit_with(ExitStatus::no_verdict, "the program does not list its tests within the time limit\n" + text);
     if (status != 0) exit_with(ExitStatus::no_verdict, "the program fails to list its tests\n" + text);
     return google_test::tests_in_listing(text, arguments_);
   }

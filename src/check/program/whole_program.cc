@@ -13,6 +13,7 @@
 #include <ctime>
 #include <iostream>
 #include <ranges>
+#include <sstream>
 
 #include "src/check/loaded.h"
 #include "src/check/outside_heap.h"
@@ -106,6 +107,7 @@ WholeProgram::WholeProgram(Launch launch, std::uint64_t given_seed, const Spool&
 
 // On the thread that searches, once the checker has borrowed all that it needs.
 void WholeProgram::take_image() {
+  std::ostringstream() << 0.5;  // as a report will. The first stream sets a once flag, which would be a step till then
   streams.take_stock();
   library_changes_ = Libraries::count_changes();
   image_.emplace();

@@ -47,6 +47,18 @@ class LibrariesTest(unittest.TestCase):
         self.assertEqual(list(summary_of(self.check(shard, PASSED))), ["Singleton.ByOnceFlag", "Steps/Counts.AtRandom/0"])
         self.check(run("suite --gtest_filter=Nothing"), NO_VERDICT, "no test")
 
+    def test_the_checkers_own_streams_do_not_change_a_schedule(self):
+        found = self.check(run("plain formats"), FAILED, "status 1")
+        options = re.search(r"replay=\S+", found.stderr)[0]
+        self.assertEqual(self.check(run("plain formats", options), FAILED).stderr, found.stderr)
+
+    def test_prebuilt_code_may_lock_only_before_there_is_a_second_thread(self):
+        self.check(run("plain locks_unseen_alone"), PASSED)
+        self.check(run("plain locks_unseen"), NO_VERDICT, "without the instrumentation")
+
+    def test_a_listing_that_never_ends_is_no_verdict(self):
+        self.check(run("suite", "time_limit=1", HANGS_AT_START="1"), NO_VERDICT, "list its tests")
+
     def test_an_echo_server_is_closed_during_a_request(self):
         self.check(run("echo", "preemptions=1"), PASSED)
         self.check(run("echo faulty"), FAILED, "data_race")

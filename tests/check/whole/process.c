@@ -1,4 +1,4 @@
-// process CASE [faulty]: small C programs that know nothing of tpe. whole_test.py says what each must come to.
+// process CASE [faulty]: small C programs that know nothing of tpe. process_test.py says what each must come to.
 #define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <assert.h>
 #include <errno.h>
@@ -254,13 +254,41 @@ static int c_threads(void) {
   return result - 4;
 }
 
-#define CASE(name) \
-  if (strcmp(argv[1], #name) == 0) return name();
+// ---- Long runs ----
+
+static int long_run(void) {
+  while (!is_faulty && ++count < 5000) {
+  }
+  while (count == 0) {
+  }
+  (void)fputs("no end of line", stderr);
+  return 0;
+}
+
+static const struct {
+  const char* name;
+  int (*run)(void);
+} cases[] = {
+    {"counter", counter},
+    {"large", large},
+    {"fresh", fresh},
+    {"input", input},
+    {"chance", chance},
+    {"outlives_main", outlives_main},
+    {"main_exits_thread", main_exits_thread},
+    {"thread_exits", thread_exits},
+    {"self_pipe", self_pipe},
+    {"signal_to_self_pipe", signal_to_self_pipe},
+    {"blocked_signals", blocked_signals},
+    {"broken_pipe", broken_pipe},
+    {"c_threads", c_threads},
+    {"long_run", long_run},
+};
 
 int main(int argc, char** argv) {
-  if (argc < 2) return 2;
   is_faulty = argc > 2;
-  CASE(counter)
-  CASE(large) CASE(fresh) CASE(input) CASE(chance) CASE(outlives_main) CASE(main_exits_thread) CASE(thread_exits)
-      CASE(self_pipe) CASE(signal_to_self_pipe) CASE(blocked_signals) CASE(broken_pipe) CASE(c_threads) return 2;
+  for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; ++i) {
+    if (strcmp(argv[1], cases[i].name) == 0) return cases[i].run();
+  }
+  return 2;
 }

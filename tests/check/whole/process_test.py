@@ -76,6 +76,16 @@ class ProcessTest(unittest.TestCase):
         result = self.check(run("process large", "time_limit=2"), NO_VERDICT, "no pass")
         self.assertRegex(result.stderr, r"and then [1-9]\d* random ones? followed")
 
+    def test_a_run_that_is_only_long_is_no_livelock(self):
+        self.check(run("process long_run"), PASSED, "no end of line\ntpe::check: PASSED")
+        self.check(run("process long_run", "step_limit=4000"), NO_VERDICT, "TPE_CHECK_OPTIONS=step_limit=")
+        self.check(run("process long_run faulty", "step_limit=4000"), FAILED, "livelock")
+
+    def test_a_race_names_its_variable_and_its_functions(self):
+        report = self.check(run("process c_threads faulty"), FAILED, "suppressions=race:").stderr
+        self.assertIn("The variable is is_ready.", report)
+        self.assertRegex(report, r"writes it at process.c:\d+, in announce")
+
     def test_options_are_read_as_people_write_them(self):
         for options in ("preemptions=0", " preemptions=0:\r\n", "seed=3,preemptions='0' reduce=false", "suppressions=race:a::b:preemptions=0"):
             self.check(run("process counter faulty", options), PASSED, "at most 0 preemptions")

@@ -1,7 +1,9 @@
 // A GoogleTest suite that knows nothing of tpe. Some of its tests are flaky on purpose.
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <random>
@@ -16,6 +18,9 @@ void on_two_threads(Work work) {
   work();
   other.join();
 }
+
+[[maybe_unused]] const bool has_started =
+    std::getenv("HANGS_AT_START") == nullptr || pause() == 0;  // NOLINT(concurrency-mt-unsafe)
 
 std::atomic<int> registries = 0;
 
