@@ -44,7 +44,9 @@ class LibrariesTest(unittest.TestCase):
     def test_listing_and_sharding_work_and_no_test_is_no_pass(self):
         self.assertIn("Singleton.\n  ByStatic\n", self.check(run("suite --gtest_list_tests"), PASSED).stdout)
         shard = run("suite --gtest_filter=Singleton.*:*/0", GTEST_SHARD_INDEX="1", GTEST_TOTAL_SHARDS="2")
-        self.assertEqual(list(summary_of(self.check(shard, PASSED))), ["Singleton.ByOnceFlag", "Steps/Counts.AtRandom/0"])
+        self.assertEqual(
+            list(summary_of(self.check(shard, PASSED))), ["Singleton.ByOnceFlag", "Steps/Counts.AtRandom/0"]
+        )
         self.check(run("suite --gtest_filter=Nothing"), NO_VERDICT, "no test")
 
     def test_the_checkers_own_streams_do_not_change_a_schedule(self):

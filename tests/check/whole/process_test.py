@@ -63,14 +63,21 @@ class ProcessTest(unittest.TestCase):
             file.write(b"..12 three")
             file.seek(2)
             file.flush()
-            self.check(subprocess.run([path_of("process"), "input"], stdin=file, capture_output=True, text=True, check=False), PASSED)
+            self.check(
+                subprocess.run([path_of("process"), "input"], stdin=file, capture_output=True, text=True, check=False),
+                PASSED,
+            )
 
     def test_input_that_never_ends_matters_only_if_it_is_read(self):
         ends = os.pipe()
         for case, status, words in (("counter", PASSED, "PASSED"), ("input", NO_VERDICT, "outside world")):
             options = os.environ | {"TPE_CHECK_OPTIONS": "time_limit=2" if case == "input" else ""}
             command = [path_of("process"), case]
-            self.check(subprocess.run(command, stdin=ends[0], env=options, capture_output=True, text=True, check=False), status, words)
+            self.check(
+                subprocess.run(command, stdin=ends[0], env=options, capture_output=True, text=True, check=False),
+                status,
+                words,
+            )
 
     def test_a_search_that_is_too_large_goes_on_at_random_and_is_no_pass(self):
         result = self.check(run("process large", "time_limit=2"), NO_VERDICT, "no pass")
@@ -87,7 +94,12 @@ class ProcessTest(unittest.TestCase):
         self.assertRegex(report, r"writes it at process.c:\d+, in announce")
 
     def test_options_are_read_as_people_write_them(self):
-        for options in ("preemptions=0", " preemptions=0:\r\n", "seed=3,preemptions='0' reduce=false", "suppressions=race:a::b:preemptions=0"):
+        for options in (
+            "preemptions=0",
+            " preemptions=0:\r\n",
+            "seed=3,preemptions='0' reduce=false",
+            "suppressions=race:a::b:preemptions=0",
+        ):
             self.check(run("process counter faulty", options), PASSED, "at most 0 preemptions")
 
     def test_bad_options_are_refused_by_name(self):
