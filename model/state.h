@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <set>
@@ -15,7 +16,10 @@ namespace tpe::model {
 
 inline constexpr int unlimited = std::numeric_limits<int>::max();
 
-enum class Order { fifo, lifo, priority, any };
+enum class Order { fifo, lifo, priority, any, stealing };
+
+// On a stealing queue, how many of its own tasks a worker may take while the oldest from outside waits.
+inline constexpr int most_overtakes = 16;
 
 struct Config {
   Sizes sizes{};
@@ -53,6 +57,7 @@ struct Worker {
   bool interrupted = false;
   bool timed_out = false;
   Seen seen{};
+  Id thread = 0;  // 0 unless it is running a task of a stealing queue
 };
 
 struct Call {
@@ -75,6 +80,9 @@ struct Call {
 
 using Rank = std::pair<std::int64_t, std::int64_t>;  // the least runs next
 
+// On a stealing queue, a rank is a lane and then an age. A lane is the worker whose task submitted it, or this.
+inline constexpr std::int64_t outside = -1;
+
 struct State {
   Config config;
   RunState run_state = RunState::running;
@@ -89,12 +97,32 @@ struct State {
   bool is_draining = false;        // SHUTDOWN was entered by drain
   std::set<Id> unfinished{};       // under threads_first: admitted, and not yet discharged
   int retained = 0;                // discharged, and still in the demand for workers
+  std::map<Id, int> overtakes{};   // by each worker, of the oldest task from outside
 
-  void enqueue(Id task, std::int64_t priority) {
+  void enqueue(Id task, std::int64_t priority, Id thread = 0) {
     const std::int64_t age = ++enqueued;
-    const Rank rank{config.order == Order::priority ? -priority : 0, config.order == Order::lifo ? -age : age};
+    Rank rank{config.order == Order::priority ? -priority : 0, config.order == Order::lifo ? -age : age};
+    if (config.order == Order::stealing) rank.first = lane_of(thread);
     queue[rank] = task;
     rank_of[task] = rank;
+  }
+
+  [[nodiscard]] std::int64_t lane_of(Id thread) const {
+    for (const auto& [id, worker] : workers) {
+      if (worker.thread != 0 && worker.thread == thread) return static_cast<std::int64_t>(id);
+    }
+    return outside;
+  }
+
+  // Both are no_task if it is empty.
+  struct Ends {
+    Id oldest = no_task;
+    Id newest = no_task;
+  };
+  [[nodiscard]] Ends ends_of(std::int64_t lane) const {
+    const auto first = queue.lower_bound({lane, 0});
+    const auto last = queue.upper_bound({lane, enqueued});
+    return first == last ? Ends() : Ends{first->second, std::prev(last)->second};
   }
 
   [[nodiscard]] bool is_open_to(const Call& call) const {

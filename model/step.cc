@@ -174,7 +174,7 @@ class Transition : private Verdict {
     call->queued_late = call->is_given_back ? s_.run_state >= RunState::stop : !s_.is_open_to(*call);
     if (s_.is_draining && !call->queued_late) s_.emptied_in_shutdown = false;
     call->most_other_workers = 0;
-    s_.enqueue(e_.task, call->priority);
+    s_.enqueue(e_.task, call->priority, e_.thread);
   }
 
   void hand_off() {
@@ -207,14 +207,36 @@ class Transition : private Verdict {
   void drop() { leave_queue(); }
 
   void leave_queue_in_turn() {
+    if (s_.config.order == Order::stealing && s_.rank_of.contains(e_.task)) return leave_lane_in_turn();
     const bool has_choice = s_.rank_of.contains(e_.task) && s_.queue.size() > 1 && s_.config.order != Order::any;
     require_if(has_choice, has_choice && s_.queue.begin()->second == e_.task, queue_order_and_capacity,
                "tasks leave in the queue's order");
     leave_queue();
   }
 
+  // The tasks that a former worker has left have no order, since another worker may have taken them over.
+  void leave_lane_in_turn() {
+    const std::int64_t lane = s_.rank_of.at(e_.task).first;
+    const auto [oldest, newest] = s_.ends_of(lane);
+    const bool is_drained = e_.kind == Kind::drain;
+    const bool is_own = !is_drained && std::cmp_equal(lane, e_.worker);
+    const bool is_former_workers = lane != outside && !s_.workers.contains(static_cast<Id>(lane));
+    const Id due = lane != outside && (is_own || is_drained) ? newest : oldest;
+    require_if(oldest != newest && !is_former_workers, e_.task == due, queue_order_and_capacity,
+               "a worker or a drain takes the newest of that worker's tasks, and of any others the oldest is taken");
+    require_if(!is_drained && !is_own && lane != outside,
+               s_.ends_of(static_cast<std::int64_t>(e_.worker)).oldest == no_task, queue_order_and_capacity,
+               "a worker steals only when it has no task of its own");
+    if (is_own && s_.ends_of(outside).oldest != no_task) {
+      require(++s_.overtakes[e_.worker] <= most_overtakes, queue_order_and_capacity,
+              "a worker's own tasks do not starve those from outside");
+    }
+    leave_queue();
+  }
+
   void leave_queue() {
     if (!require(s_.rank_of.contains(e_.task), one_fate, "only a queued task leaves the queue")) return;
+    if (!s_.overtakes.empty() && s_.ends_of(outside).oldest == e_.task) s_.overtakes.clear();
     s_.queue.erase(s_.rank_of.extract(e_.task).mapped());
   }
 
@@ -230,6 +252,7 @@ class Transition : private Verdict {
                "a task that starts after shutdown_now has returned starts interrupted");
     worker->phase = Phase::running;
     worker->interrupted = e_.is_interrupted;
+    if (s_.config.order == Order::stealing) worker->thread = e_.thread;
   }
 
   void interrupt() {

@@ -17,6 +17,8 @@ class ProgramBuilder {
   Scenario build() {
     Scenario scenario;
     scenario.config = pick_config();
+    is_stealing_ = one_in(5);
+    if (is_stealing_) scenario.config = {scenario.config.sizes, model::Order::stealing};
     scenario.policy = static_cast<Scenario::Policy>(one_in(2) ? pick(1, policy_count - 1) : 0);
     scenario.faults = {one_in(4) ? 3 : 0, one_in(4) ? 2 : 0};
     scenario.stacks = one_in(8) ? pick(1, 2) : 0;
@@ -85,12 +87,17 @@ class ProgramBuilder {
     if (maker.verb == Verb::submit) futures_.push_back(spec.name);
     if (!maker.is_batch() && one_in(4)) spec.priority = pick(1, 2);
     if (one_in(2)) spec.body = static_cast<Body>(pick(1, inside_task ? 2 : 3));
+    if (is_stealing_ && !inside_task && one_in(2))
+      spec.body = Body::calls;  // or its workers would have no tasks of their own
     if (one_in(12)) spec.body = may_linger_ && one_in(2) ? Body::lingers : Body::holds;
-    for (int i = spec.body == Body::calls ? pick(1, 2) : 0; i > 0; --i) spec.calls.push_back(call(any_verb(), true));
+    const int most_calls = is_stealing_ ? 4 : 2;
+    for (int i = spec.body == Body::calls ? pick(1, most_calls) : 0; i > 0; --i)
+      spec.calls.push_back(call(any_verb(), true));
     return spec;
   }
 
   int tasks_ = 0;
+  bool is_stealing_ = false;
   bool may_linger_ = true;
   bool can_set_capacity_ = true;
   std::vector<std::string> removable_;

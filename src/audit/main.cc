@@ -23,7 +23,7 @@ constexpr const char* scenario_help = R"(A scenario is a built-in name (see `sce
    "setup": ["execute A blocks"],
    "threads": [["execute B", "release A"], ["shutdown"]]}
 
-queue   unbounded, bounded, synchronous, prioritized, lifo, custom
+queue   unbounded, bounded, synchronous, prioritized, lifo, custom, stealing
 policy  abort, caller_runs, discard, discard_oldest, block, block_timed
 calls   execute TASK | submit TASK | get NAME | cancel NAME [interrupt] | remove NAME | release NAME
         invoke_all, invoke_any or collect [timed] TASK and TASK ...

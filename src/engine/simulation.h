@@ -94,7 +94,7 @@ class Simulation final : public Scheduler {
   void join(ThreadIndex thread);
 
   // A few words that belong to the current thread, or to the host, and start as zeros.
-  using LocalStorage = std::array<void*, 8>;
+  using LocalStorage = std::array<void*, 12>;
   LocalStorage& local_storage() { return running_ == nullptr ? host_locals_ : running_->locals; }
   std::uint64_t unique_number();
 

@@ -8,8 +8,8 @@ namespace {
 using model::Order;
 using model::unlimited;
 
-enum class QueueKind { unbounded, bounded, synchronous, prioritized, lifo, custom };
-constexpr auto queue_names = names("unbounded", "bounded", "synchronous", "prioritized", "lifo", "custom");
+enum class QueueKind { unbounded, bounded, synchronous, prioritized, lifo, custom, stealing };
+constexpr auto queue_names = names("unbounded", "bounded", "synchronous", "prioritized", "lifo", "custom", "stealing");
 
 constexpr auto growth_names = names("queue_first", "threads_first");
 
@@ -18,6 +18,7 @@ QueueKind kind_of(const model::Config& config) {
   switch (config.order) {
     case Order::priority: return QueueKind::prioritized;
     case Order::lifo: return QueueKind::lifo;
+    case Order::stealing: return QueueKind::stealing;
     case Order::any: return QueueKind::custom;
     default: return config.capacity == unlimited ? QueueKind::unbounded : QueueKind::bounded;
   }
@@ -39,7 +40,8 @@ model::Config read_config(Fields& fields) {
   if (kind == QueueKind::prioritized) config.order = Order::priority;
   if (kind == QueueKind::lifo) config.order = Order::lifo;
   if (kind == QueueKind::custom) config.order = Order::any;
-  if (kind == QueueKind::unbounded || kind == QueueKind::synchronous) {
+  if (kind == QueueKind::stealing) config.order = Order::stealing;
+  if (kind == QueueKind::unbounded || kind == QueueKind::stealing || kind == QueueKind::synchronous) {
     if (fields.has("capacity"))
       throw BadInput("\"capacity\" does not apply to the " + name_in(queue_names, kind) + " queue");
     config.capacity = kind == QueueKind::synchronous ? 0 : unlimited;

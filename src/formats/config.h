@@ -8,7 +8,7 @@
 
 namespace tpe::audit {
 
-// "unbounded", "bounded", "synchronous", "prioritized", "lifo" or "custom".
+// "unbounded", "bounded", "synchronous", "prioritized", "lifo", "custom" or "stealing".
 std::string queue_name(const model::Config& config);
 
 // Reads core, maximum, core_timeout, growth, queue and capacity.

@@ -52,8 +52,9 @@ struct Hasher {
   }
 
   void add(const model::Worker& worker) {
-    const auto& [phase, task, interrupted, timed_out, seen] = worker;
+    const auto& [phase, task, interrupted, timed_out, seen, thread] = worker;
     add_all(phase, task, packed(interrupted, timed_out), seen);
+    if (thread != 0) add(thread);
   }
 
   // Which thread called first does not matter, and a thread's own calls are ordered by its history.
@@ -71,11 +72,12 @@ struct Hasher {
 
   void add(const model::State& state) {
     const auto& [config, run_state, workers, calls, queue, inverse_of_queue, enqueued, emptied, stop_returned,
-                 out_of_threads, draining, unfinished, retained] = state;
+                 out_of_threads, draining, unfinished, retained, overtakes] = state;
     const auto& [core, maximum, core_times_out] = config.sizes;
     add_all(core, maximum, run_state, workers, calls, queue, enqueued,
             packed(core_times_out, emptied, stop_returned, out_of_threads, draining), config.capacity, unfinished,
             retained);
+    if (!overtakes.empty()) add(overtakes);
   }
 };
 

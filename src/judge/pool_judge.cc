@@ -36,6 +36,7 @@ model::Order counterpart(detail::QueueShape::Order order) {
     case Order::fifo: return model::Order::fifo;
     case Order::lifo: return model::Order::lifo;
     case Order::priority: return model::Order::priority;
+    case Order::stealing: return model::Order::stealing;
     case Order::custom: break;
   }
   return model::Order::any;

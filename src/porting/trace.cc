@@ -19,6 +19,7 @@ template <class Codec>
 void transcribe(Event& e, Codec& codec) {
   using namespace model::member;
   if (e.has(thread)) codec.id("thread", e.thread);
+  if (e.kind == Kind::start) codec.optional_id("thread", e.thread);  // a stealing queue's order depends on it
   if (e.has(operation)) codec.choice("op", e.operation, model::operation_names);
   if (e.has(worker)) codec.id("worker", e.worker);
   const bool begins_execute = e.kind == Kind::call && e.operation == Operation::execute;
@@ -104,6 +105,7 @@ void print_trace(std::ostream& out, const model::Config& config, const History& 
   for (const History::Line& line : history.lines) {
     if (!line.event) continue;
     Event event = *line.event;
+    if (event.kind == Kind::start && config.order != model::Order::stealing) event.thread = 0;
     Writer writer{{{"event", name_in(model::kind_names, event.kind)}}};
     transcribe(event, writer);
     out << to_line(writer.json) << '\n';

@@ -49,6 +49,7 @@ inline Queue queue_for(const model::Config& config) {
   switch (config.order) {
     case model::Order::priority: return prioritized_queue(config.capacity);
     case model::Order::lifo: return lifo_queue(config.capacity);
+    case model::Order::stealing: return stealing_queue();
     case model::Order::any: return custom_queue(std::make_unique<DequeContainer>(config.capacity));
     default: return config.capacity == unlimited ? unbounded_queue() : bounded_queue(config.capacity);
   }

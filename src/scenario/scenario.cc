@@ -101,7 +101,7 @@ void validate(const Op& op, const Makers& makers, const Scenario& scenario) {
     refuse("sizes need 0 <= core <= maximum and 1 <= maximum");
   }
   if (op.verb == Verb::capacity && (op.capacity < 1 || !can_set_capacity(scenario.config))) {
-    refuse("a capacity is at least 1, and a synchronous or a custom queue has none to set");
+    refuse("a capacity is at least 1, and a synchronous, a custom or a stealing queue has none to set");
   }
   if (op.verb == Verb::core_timeout && op.flag && scenario.zero_keep_alive) refuse("keep-alive is zero");
   for (const TaskSpec& task : op.tasks) {

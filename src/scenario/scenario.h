@@ -43,7 +43,7 @@ struct Scenario {
 };
 
 inline bool can_set_capacity(const model::Config& config) {
-  return config.capacity > 0 && config.order != model::Order::any;
+  return config.capacity > 0 && config.order != model::Order::any && config.order != model::Order::stealing;
 }
 
 // Every call, including those that tasks make, in the order written.

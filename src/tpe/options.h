@@ -64,6 +64,9 @@ struct Options {
 // That many threads, and an unbounded queue.
 Options fixed_pool(int threads);
 
+// The same with a stealing queue, for tasks that submit tasks.
+Options work_stealing_pool(int threads);
+
 // A thread for each task that finds none waiting; each leaves after a minute without work.
 Options cached_pool();
 

@@ -6,6 +6,7 @@
 #include "tpe/detail/queue/containers.h"
 #include "tpe/detail/queue/fifo_queue.h"
 #include "tpe/detail/queue/locked_queue.h"
+#include "tpe/detail/queue/stealing_queue.h"
 #include "tpe/detail/queue/synchronous_queue.h"
 
 namespace TPE_NAMESPACE {
@@ -36,6 +37,8 @@ Queue synchronous_queue() { return Queue(std::make_unique<detail::SynchronousQue
 Queue prioritized_queue(int capacity) { return sorted_queue(Order::priority, capacity); }
 
 Queue lifo_queue(int capacity) { return sorted_queue(Order::lifo, capacity); }
+
+Queue stealing_queue() { return Queue(std::make_unique<detail::StealingQueue>()); }
 
 Queue custom_queue(std::unique_ptr<TaskContainer> container) {
   if (!container) throw std::invalid_argument("tpe: custom_queue needs a container, not null");

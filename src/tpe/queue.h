@@ -56,4 +56,8 @@ Queue prioritized_queue(int capacity = unlimited);  // highest priority first; f
 Queue lifo_queue(int capacity = unlimited);         // newest first
 Queue custom_queue(std::unique_ptr<TaskContainer> container);
 
+// Unbounded. A task that one of the pool's tasks submits stays with that worker, newest first, until an idle one steals
+// the oldest. Tasks from outside are first in, first out, and are never starved.
+Queue stealing_queue();
+
 }  // namespace TPE_NAMESPACE

@@ -1,5 +1,6 @@
 #include "tpe/thread_pool_executor.h"
 
+#include "tpe/detail/pool/call.h"
 #include "tpe/detail/pool/close.h"
 #include "tpe/detail/pool/entry.h"
 #include "tpe/detail/pool/pool.h"
@@ -38,7 +39,7 @@ inline std::shared_ptr<detail::Pool> ThreadPoolExecutor::pool() const {
 void ThreadPoolExecutor::execute(Task task) {
   detail::Pool& pool = *pool_;
   if (!is_usable(pool)) return execute_on_stand_in(pool, task);
-  const detail::Pins::Pin pin(pool.pins);
+  const detail::Pins::Pin pin(pool.pins, is_in_task_of(pool));
   decorate_and_execute(pool, task);
 }
 

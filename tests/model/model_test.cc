@@ -42,6 +42,24 @@ Config threads_first(int capacity) { return {{0, 1}, Order::fifo, capacity, true
 Events advances(RunState state) { return {{.kind = advance, .state = state}}; }
 Events resizes(int core, int maximum) { return {{.kind = reconfigure, .sizes = {core, maximum}}}; }
 
+// Task `n` is submitted by the task that worker 1 is running.
+Events queued_by_first(Id n) {
+  Events events = queued(n);
+  for (Event& event : events) event.thread = 1;
+  return events;
+}
+Events takes(Id worker, Id task) { return {{.kind = dequeue, .worker = worker, .task = task}}; }
+
+// Worker 1 runs as many of its own tasks as it may while task 100 waits, and takes one more.
+Events overtakes_once_too_often() {
+  Events events = running(1) + queued(100);
+  for (Id task = 2; task < 2 + most_overtakes; ++task) {
+    events = events + queued_by_first(task) + one(finish) + takes(1, task) +
+             Events{{.kind = start, .thread = 1, .worker = 1, .task = task}};
+  }
+  return events + queued_by_first(99) + one(finish) + takes(1, 99);
+}
+
 struct Refusal {
   std::string rule;  // part of its text
   Events events;     // the model accepts all but the last; or all, and then refuses to rest
@@ -54,6 +72,7 @@ std::vector<Refusal> guards() {
   const Events stop_now = calls(Operation::shutdown_now) + stop + returns(Operation::shutdown_now);
   const Config core_zero{{0, 2}};
   const Config one_slot{{0, 1}, Order::fifo, 1};
+  const Config stealing{{1, 2}, Order::stealing};
   return {
       {"not already in the pool", running(1) + one(call)},
       {"shutdown leaves the pool shut down", calls(Operation::shutdown) + returns(Operation::shutdown)},
@@ -81,6 +100,16 @@ std::vector<Refusal> guards() {
       {"only a synchronous queue", idle_worker(1) + one(call) + one(hand_off)},
       {"drained only from STOP on", queued(1) + one(drain), core_zero},
       {"in the queue's order", queued(1) + queued(2) + idle_worker(2) + one(dequeue, 2), core_zero},
+      {"the oldest is taken", running(1) + queued_by_first(2) + queued_by_first(3) + idle_worker(2) + takes(2, 3),
+       stealing},
+      {"steals only when",
+       running(1) + running(2) + queued_by_first(3) +
+           Events{{.kind = call, .thread = 2, .task = 4},
+                  {.kind = enqueue, .thread = 2, .task = 4},
+                  {.kind = return_, .thread = 2}} +
+           one(finish) + takes(1, 4),
+       {{2, 2}, Order::stealing}},
+      {"do not starve", overtakes_once_too_often(), stealing},
       {"only a queued task", one(drop)},
       {"the task that it holds", holding(1) + Events{{.kind = start, .worker = 1, .task = 2}}},
       {"starts interrupted before STOP", holding(1) + one(start, 1, true)},

@@ -146,6 +146,26 @@ _FIFO = _in(
     ("trusts_stale_head", {"popped_as_last_read_ = popped_.load();": ""}),
 )
 
+_STEALING = _in(
+    "queue/stealing_queue.cc",
+    ("own_tasks_go_outside", {"(is_own ? *seat->lane : outside_).push(task);": "outside_.push(task);"}),
+    ("workers_share_a_lane", {"if (!lane->is_taken.load() && !lane->is_taken.exchange(true))": "if (lane != &outside_)"}),
+    ("owner_takes_its_oldest", {"seat.lane->pop(End::newest, task)": "seat.lane->pop(End::oldest, task)"}),
+    ("thief_takes_the_newest", {"if (!lane->pop(End::oldest, task)) continue;": "if (!lane->pop(End::newest, task)) continue;"}),
+    ("thief_tries_one_lane", {"while (lane != last);": "while (false);"}),
+    ("own_tasks_starve_the_rest", {"++seat.own_tasks_taken;": ""}),
+    ("look_goes_round_once", {"return all_popped == accepted_count();": "return true;"}),
+    ("look_sees_only_its_own_lane", {"own != nullptr && !own->empty()) return false;": "own != nullptr) return own->empty();"}),
+    ("size_counts_one_lane", {"count += pushed - std::min": "count = pushed - std::min"}),
+    ("withdrawal_misses_its_own_lane", {"own == nullptr ? Task() : extract(*own)": "Task()"}),
+    ("sweep_misses_the_lanes", {"lane->sweep(matches, out);": "if (lane == &outside_) lane->sweep(matches, out);"}),
+) + _in(
+    "queue/lane.cc",
+    ("hole_is_left_at_the_end", {"if (holes_ > 0 || has_been_large_) tidy();": ""}),
+    ("swept_tasks_still_count", {"++swept_;": ""}),
+    ("thief_trusts_its_first_look", {"if (!has_tasks()) return false;": "if (!has_tasks()) return true;"}),
+)
+
 _THE_REST = _in(
     "future/future_core.cc",
     ("cancel_reaches_next_task", {"changed_.await([this] { return !delivering_.load(); });": ""}),
@@ -184,7 +204,7 @@ _SERVERS = _in(
     ("raised_capacity_wakes_nobody", {"}); waiters_.state_or_sizes_changed();": "});"}),
 )
 
-MUTANTS = _EXECUTE + _ADD + _TERMINATE + _SHUT_DOWN + _WORKER + _REMOVAL + _OMISSIONS + _THREADS + _WAKE_UPS + _FIFO + _THE_REST + _SERVERS
+MUTANTS = _EXECUTE + _ADD + _TERMINATE + _SHUT_DOWN + _WORKER + _REMOVAL + _OMISSIONS + _THREADS + _WAKE_UPS + _FIFO + _STEALING + _THE_REST + _SERVERS
 
 # The proof needs this lock, but no search goes deep enough to show its race. Only the tie notices that it is gone.
 FOR_THE_TIE = _in(

@@ -109,8 +109,11 @@ TEST(a_task_runs_exactly_if_its_submission_returns_wherever_allocation_fails) {
       }};
   using model::Order;
   int failures = 0;
-  for (const auto& [order, capacity] :
-       {std::pair{Order::fifo, 5}, {Order::fifo, 0}, {Order::priority, 5}, {Order::lifo, 5}}) {
+  for (const auto& [order, capacity] : {std::pair{Order::fifo, 5},
+                                        {Order::fifo, 0},
+                                        {Order::priority, 5},
+                                        {Order::lifo, 5},
+                                        {Order::stealing, unlimited}}) {
     for (const auto& [core, is_busy] : {std::pair{0, false}, {1, false}, {1, true}, {2, true}}) {
       for (const Submit submit : submissions) {
         for (const bool is_lasting : {false, true}) {
@@ -145,7 +148,8 @@ TEST(a_drain_or_purge_that_runs_out_of_memory_loses_no_task) {
 
 TEST(shutdown_now_destroys_what_it_has_no_memory_to_hand_back_and_says_how_many) {
   for (const auto& [room, handed_back] : {std::pair{0, 0}, {30, 25}}) {
-    for (const model::Order order : {model::Order::fifo, model::Order::priority, model::Order::any}) {
+    for (const model::Order order :
+         {model::Order::fifo, model::Order::priority, model::Order::any, model::Order::stealing}) {
       std::vector<std::exception_ptr> errors;
       errors.reserve(2);
       ThreadPoolExecutor pool({.core_pool_size = 1,

@@ -47,6 +47,7 @@ class Translator {
     require_only(pool, names("core", "maximum", "core_timeout", "queue", "capacity", "policy"));
     const std::string policy = pool["policy"];
     if (scenario_.config.order == model::Order::any) throw CannotRun("a custom queue");
+    if (scenario_.config.order == model::Order::stealing) throw CannotRun("a stealing queue");
     if (std::ranges::count(settled_policy_names, policy) == 0) throw CannotRun("a blocking policy");
     if (policy == "discard_oldest" && hello_.deviations.contains(2))
       throw AdapterLacks("discard_oldest without deviation 2");

@@ -7,7 +7,10 @@ namespace tpe::tie {
 
 using namespace detail;
 
-Probe::Probe(const Pool& pool) : pool_(&pool), buffered_(dynamic_cast<const BufferedQueue*>(pool.queue_.get())) {
+Probe::Probe(const Pool& pool)
+    : pool_(&pool),
+      buffered_(dynamic_cast<const BufferedQueue*>(pool.queue_.get())),
+      stealing_(dynamic_cast<const StealingQueue*>(buffered_)) {
   parts_ = {{&pool.ctl_.word_, Part::ctl},
             {&pool.workers_.main_lock, Part::main_lock},
             {&pool.is_draining_, Part::is_draining}};
@@ -17,6 +20,10 @@ Probe::Probe(const Pool& pool) : pool_(&pool), buffered_(dynamic_cast<const Buff
   }
   if (const auto* locked = dynamic_cast<const LockedQueue*>(buffered_)) {
     parts_.emplace_back(&locked->size_, Part::queue_size);
+  }
+  if (stealing_ != nullptr) {
+    parts_.emplace_back(&stealing_->newest_lane_, Part::queue_pops);
+    add_newest_lane();
   }
   if (buffered_ != nullptr) {
     parts_.emplace_back(&buffered_->has_scout_, Part::has_scout);
@@ -34,6 +41,15 @@ Probe::Probe(const Pool& pool) : pool_(&pool), buffered_(dynamic_cast<const Buff
   }
 }
 
+void Probe::follow_write_to(const void* object) {
+  if (stealing_ != nullptr && object == &stealing_->newest_lane_) add_newest_lane();
+}
+
+void Probe::add_newest_lane() {
+  const Lane* const lane = stealing_->newest_lane_.value_;
+  parts_.insert(parts_.end(), {{&lane->pushed_, Part::queue_pops}, {&lane->popped_, Part::queue_pops}});
+}
+
 Part Probe::part_at(const void* object, const Worker* own) const {
   for (const auto& [address, part] : parts_) {
     if (address == object) return part;
@@ -42,6 +58,7 @@ Part Probe::part_at(const void* object, const Worker* own) const {
 }
 
 int Probe::queue_size() const { return static_cast<int>(pool_->queue_->size()); }
+bool Probe::is_queue_being_swept() const { return stealing_ != nullptr && !stealing_->lanes_lock_.state_.is_free; }
 bool Probe::has_scout() const { return buffered_->has_scout_.load(); }
 bool Probe::has_sleepers() const { return buffered_->has_sleepers_.load(); }
 bool Probe::is_flag_down(const Worker& worker) { return worker.run.mark_.load() == Run::Mark::none; }

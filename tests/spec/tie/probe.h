@@ -8,6 +8,7 @@
 
 #include "tpe/detail/pool/pool.h"
 #include "tpe/detail/queue/buffered_queue.h"
+#include "tpe/detail/queue/stealing_queue.h"
 
 namespace tpe::tie {
 
@@ -18,7 +19,7 @@ enum class Part {
   main_lock,
   is_draining,
   queue_size,  // or its count of pushes
-  queue_pops,  // which FifoQueue::empty reads first
+  queue_pops,  // which FifoQueue::empty reads first; or anything that StealingQueue::empty reads
   has_scout,
   has_sleepers,
   sleepers_lock,
@@ -50,8 +51,12 @@ class Probe {
   [[nodiscard]] Part part_at(const void* object, const detail::Worker* own) const;
   [[nodiscard]] bool is_queue_buffered() const { return buffered_ != nullptr; }
 
+  // Call it after each write, by which a stealing queue may have gained a lane.
+  void follow_write_to(const void* object);
+
   [[nodiscard]] detail::Ctl ctl() const { return pool_->ctl(); }
   [[nodiscard]] int queue_size() const;
+  [[nodiscard]] bool is_queue_being_swept() const;  // its size then falls lane by lane, ahead of the events
   [[nodiscard]] bool has_scout() const;
   [[nodiscard]] bool has_sleepers() const;
   [[nodiscard]] const detail::Run* newest_sleeper() const;
@@ -63,8 +68,11 @@ class Probe {
   [[nodiscard]] Counters counters() const;  // only under threads_first
 
  private:
+  void add_newest_lane();
+
   const detail::Pool* pool_;
   const detail::BufferedQueue* buffered_;
+  const detail::StealingQueue* stealing_;
   std::vector<std::pair<const void*, Part>> parts_;
 };
 

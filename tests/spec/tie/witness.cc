@@ -29,6 +29,7 @@ void Witness::finish() const {
 void Witness::on_access(const void* object, Use use) {
   if (!probe_) return;
   find_current_actor();
+  if (use == Use::write) probe_->follow_write_to(object);
   const Part part = probe_->part_at(object, own_worker());
   actor().is_midway_through_a_look = part == Part::queue_pops && use == Use::read;
   if (growth_) growth_->on_access(current_, part, use);
@@ -141,7 +142,7 @@ void Witness::on(const event::Enqueue& event) {
   tell_pool(Access::enqueue);
   tell_wake_up(Access::push);
 
-  // FifoQueue::empty makes two reads, and says no if a task was there at any moment between them. This is that moment.
+  // A look of several reads says no if a task was there at any moment between them. This is that moment.
   for (std::size_t i = 0; i < actors_.size(); ++i) {
     if (actors_[i].is_midway_through_a_look) note_look(small(i));
   }
@@ -212,7 +213,7 @@ ThreadNumber Witness::submitter_of(detail::TaskNumber task) const {
 
 // Tasks may leave several at a time, and are told one by one.
 std::int8_t Witness::queue_size_after(Access access) const {
-  return access == Access::remove ? unknown : small(probe_->queue_size());
+  return access == Access::remove || probe_->is_queue_being_swept() ? unknown : small(probe_->queue_size());
 }
 
 void Witness::tell_pool(Access access, ThreadNumber other) {

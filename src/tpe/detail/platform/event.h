@@ -29,7 +29,7 @@ enum class Operation { execute, shutdown, shutdown_now, add_helper, await_room, 
 
 // What the user asked of a queue. The capacity of a custom one is not known.
 struct QueueShape {
-  enum class Order { fifo, lifo, priority, custom };
+  enum class Order { fifo, lifo, priority, custom, stealing };
   Order order;
   std::size_t capacity;
 };

@@ -12,6 +12,7 @@ class Duty;
 class Wrapping;
 class Run;
 class UserCode;
+struct Seat;
 struct Worker;
 
 // All that the library keeps for each thread. It has no destructor, so it is still valid while the thread's other
@@ -25,6 +26,7 @@ struct ThreadLocals {
   Duty* duty = nullptr;               // of the worker that this thread runs, if its pool grows with demand
   Wrapping* wrapping = nullptr;       // the innermost wrapper that `decorate` has put around a submitted task
   CoroutinePart* part = nullptr;      // the innermost coroutine that the library has resumed here
+  Seat* seat = nullptr;               // of the worker that this thread runs, at its pool's queue
 };
 
 }  // namespace TPE_NAMESPACE::detail

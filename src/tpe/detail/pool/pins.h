@@ -17,13 +17,18 @@ class alignas(platform::cache_line) Pins {
  public:
   class Pin {
    public:
-    explicit Pin(Pins& pins) noexcept : pins_(pins) { pins.count_.fetch_add(1); }
-    ~Pin() { pins_.unpin(); }
+    // The pool's own task needs none, since its worker has a reference. That spares it a write that all would share.
+    Pin(Pins& pins, bool is_own_task) noexcept : pins_(is_own_task ? nullptr : &pins) {
+      if (pins_ != nullptr) pins_->count_.fetch_add(1);
+    }
+    ~Pin() {
+      if (pins_ != nullptr) pins_->unpin();
+    }
     Pin(const Pin&) = delete;
     Pin& operator=(const Pin&) = delete;
 
    private:
-    Pins& pins_;
+    Pins* const pins_;
   };
 
   // The handle leaves a reference here, for the last call in flight to drop.

@@ -39,6 +39,9 @@ void Pool::set_queue_capacity(int capacity) {
   if (queue_->shape.order == QueueShape::Order::custom || queue_->shape.capacity == 0) {
     throw std::invalid_argument("tpe: the capacity of a synchronous or a custom queue cannot be set");
   }
+  if (queue_->shape.order == QueueShape::Order::stealing) {
+    throw std::invalid_argument("tpe: a stealing queue is unbounded, and its capacity cannot be set");
+  }
   const std::size_t slots = checked_capacity(capacity);
   queue_->set_capacity(admission_.grows_by_itself() ? no_limit : slots, [&] {
     queue_capacity_.store(capacity);

@@ -6,6 +6,7 @@
 
 #include "tpe/detail/pool/pool.h"
 #include "tpe/detail/pool/user_code.h"
+#include "tpe/detail/queue/seat.h"
 #include "tpe/detail/task/finally.h"
 
 namespace TPE_NAMESPACE::detail {
@@ -170,6 +171,7 @@ void WorkerThreads::turn_away(Worker& worker) {
 
 void WorkerThreads::serve(Worker& worker) {
   const std::shared_ptr<Pool> keep_alive = std::move(worker.pool);
+  const Seat seat(pool_.queue(), worker.running_task_of);
   platform::thread_locals().worker = &worker;
   const Finally leave([&] {
     platform::thread_locals().worker = nullptr;

@@ -15,7 +15,7 @@ class BufferedQueue : public WorkQueue {
  public:
   using WorkQueue::WorkQueue;
 
-  Task extract_next() final;
+  Task extract_next() override;
 
  protected:
   bool do_offer(Task& task) override;

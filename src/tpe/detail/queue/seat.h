@@ -1,0 +1,30 @@
+#pragma once
+
+#include "tpe/detail/queue/lane.h"
+
+namespace TPE_NAMESPACE::detail {
+
+// What a queue knows of the worker that this thread runs. It lives on that thread's stack, and only a stealing queue
+// uses it.
+struct Seat {
+  Seat(WorkQueue& of_queue, Pool* const& in_task_of) noexcept : queue(of_queue), running_task_of(in_task_of) {
+    platform::thread_locals().seat = this;
+  }
+
+  ~Seat() {
+    platform::thread_locals().seat = nullptr;
+    if (lane != nullptr) lane->is_taken.store(false);
+  }
+
+  Seat(const Seat&) = delete;
+  Seat& operator=(const Seat&) = delete;
+
+  WorkQueue& queue;
+  Pool* const& running_task_of;  // null between tasks
+  Lane* lane = nullptr;          // null until one of its tasks submits another
+  Lane* last_robbed = nullptr;
+  int own_tasks_taken = 0;      // since it last looked for one from outside
+  int outside_tasks_taken = 0;  // since it last tried to steal
+};
+
+}  // namespace TPE_NAMESPACE::detail
