@@ -6,7 +6,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
+import java.util.concurrent.RecursiveTask;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
@@ -14,7 +16,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** The workloads of workloads.h on the JDK's executor. Each runs twice to warm up before it is measured. */
+/** The workloads of workloads.h on the JDK's executors. Each runs twice to warm up before it is measured. */
 public final class JdkContender {
   private static final int TASKS = 1_000_000;
   private static volatile long sink;
@@ -24,6 +26,7 @@ public final class JdkContender {
     int workers = Integer.parseInt(arguments[1]);
     ExecutorService pool = workload.equals("caller_runs")
         ? new ThreadPoolExecutor(workers, workers, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(1024), new ThreadPoolExecutor.CallerRunsPolicy())
+        : workload.equals("tree") || workload.equals("fork_and_join") ? new ForkJoinPool(workers)
         : workload.equals("timers") || workload.endsWith("lateness") ? scheduledPool(workers) : Executors.newFixedThreadPool(workers);
     for (int i = 0; i < 2; i++) measure(workload, pool, workers, true);
     System.out.print(measure(workload, pool, workers, false));
@@ -36,12 +39,13 @@ public final class JdkContender {
       case "one_producer":
       case "caller_runs": return nanosecondsPerTask(pool, 1, TASKS / scale, 0);
       case "four_producers": return nanosecondsPerTask(pool, 4, TASKS / scale, 0);
-      case "round_trip": return medianRoundTrip(pool, 0, scale);
-      case "round_trip_after_idle": return medianRoundTrip(pool, isWarmUp ? 0 : 500_000, scale);
+      case "round_trip": return medianRoundTrip(pool, 0);
+      case "round_trip_after_idle": return medianRoundTrip(pool, isWarmUp ? 0 : 500_000);
       case "five_microseconds": return percentOfIdeal(pool, workers, 100_000 / scale);
       case "idle": return idleCpuMilliseconds(pool, 1000 / scale);
       case "memory": return bytesPerQueuedTask(pool, workers, TASKS / scale);
       case "tree": return nanosecondsPerTaskOfTree(pool, isWarmUp ? 17 : 19);
+      case "fork_and_join": return nanosecondsPerFork((ForkJoinPool) pool, isWarmUp ? 27 : 30);
       case "timers": return nanosecondsPerCancelledTimer((ScheduledExecutorService) pool, TASKS / scale);
       case "median_lateness": return lateness((ScheduledExecutorService) pool, 0.5, scale);
       case "tail_lateness": return lateness((ScheduledExecutorService) pool, 0.99, scale);
@@ -112,6 +116,45 @@ public final class JdkContender {
     done.countDown();
   }
 
+  private static final class Fibonacci extends RecursiveTask<Integer> {
+    private final int n;
+
+    Fibonacci(int n) {
+      this.n = n;
+    }
+
+    @Override
+    protected Integer compute() {
+      return of(n);
+    }
+
+    private static int of(int n) {
+      if (n < 2) return n;
+      Fibonacci second = new Fibonacci(n - 2);
+      second.fork();
+      return of(n - 1) + second.join();
+    }
+  }
+
+  private static int fibonacci(int n) {
+    return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+  }
+
+  /** The caller waits on a latch, since a join would have it work beside the pool's own threads. */
+  private static double nanosecondsPerFork(ForkJoinPool pool, int n) throws Exception {
+    int[] sum = new int[1];
+    CountDownLatch done = new CountDownLatch(1);
+    long start = System.nanoTime();
+    pool.execute(() -> {
+      sum[0] = Fibonacci.of(n);
+      done.countDown();
+    });
+    done.await();
+    long nanoseconds = System.nanoTime() - start;
+    if (sum[0] != fibonacci(n)) throw new AssertionError("fork and join gave a wrong sum");
+    return (double) nanoseconds / (fibonacci(n + 1) - 1);
+  }
+
   private static double nanosecondsPerTask(ExecutorService pool, int producers, int tasks, int rounds) throws Exception {
     CountDownLatch done = new CountDownLatch(tasks);
     Runnable produce = () -> {
@@ -129,10 +172,10 @@ public final class JdkContender {
     return (double) (System.nanoTime() - start) / tasks;
   }
 
-  private static double medianRoundTrip(ExecutorService pool, long idleNanoseconds, int scale) throws Exception {
+  private static double medianRoundTrip(ExecutorService pool, long idleNanoseconds) throws Exception {
     long[] samples = new long[20_000];
     int count = 0;
-    for (long end = System.nanoTime() + 1_000_000_000 / scale; count < samples.length && System.nanoTime() < end; count++) {
+    for (long end = System.nanoTime() + 250_000_000; count < samples.length && System.nanoTime() < end; count++) {
       LockSupport.parkNanos(idleNanoseconds);
       long start = System.nanoTime();
       pool.submit(() -> 1).get();

@@ -1,43 +1,28 @@
-"""Runs tpe beside its peers, in turns, and prints medians, spreads and ratios as Markdown."""
+"""Runs tpe beside its peers, in turns, and prints medians, spreads, ratios and counts as Markdown."""
 
 import argparse
 import contextlib
+import dataclasses
 import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-HERE = Path("tests/bench")
+from tests.bench import chart
+from tests.bench.counts import Counts, count_operation
+from tests.bench.peers import HERE, Command, build_peers
+from tests.bench.rows import POOLS, ROWS, Row
 
+# By workload, and then by peer or by tpe's pool.
+Samples = dict[str, dict[str, list[float]]]
 
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    title: str
-    more_is_better: bool = False
-
-
-WORKLOADS = [
-    Workload("one_producer", "1 producer, ns a task"),
-    Workload("four_producers", "4 producers, ns a task"),
-    Workload("round_trip", "submit then get, us"),
-    Workload("five_microseconds", "5 us tasks, % of ideal", more_is_better=True),
-    Workload("round_trip_after_idle", "submit then get after 500 us idle, us"),
-    Workload("caller_runs", "queue of 1,024 with caller-runs, ns a task"),
-    Workload("tree", "tasks that submit tasks, ns a task"),
-    Workload("idle", "idle for a second, ms of CPU"),
-    Workload("memory", "bytes for each queued task"),
-    Workload("timers", "a million timers scheduled and cancelled, ns each"),
-    Workload("median_lateness", "lateness of a timer, median, us"),
-    Workload("tail_lateness", "lateness of a timer, 99th percentile, us"),
-    Workload("chain", "a chain of 100,000 continuations, ns each"),
-    Workload("large_loop", "a loop over 10,000,000 cells, us"),
-    Workload("small_loop", "a loop over 10,000 cells, us"),
-]
 CONDITIONS = {
     "quiet": "Two workers",
     "busy": "Two workers, with every core kept busy by other processes",
@@ -46,41 +31,7 @@ CONDITIONS = {
 }
 
 
-def build_peers(directory: Path, folly: Path | None) -> dict[str, list[str]]:
-    """Peers are compiled here and not by Bazel, so that one which is not installed is merely absent."""
-
-    def cpp(name: str, *flags: str) -> tuple[list[str], list[str]]:
-        program = str(directory / name)
-        source = str(HERE / f"{name}_contender.cc")
-        return ["g++", "-std=c++20", "-O2", "-DNDEBUG", "-I.", source, "-o", program, "-pthread", *flags], [program]
-
-    folly_flags = ["-DGLOG_USE_GLOG_EXPORT", "-lfolly", "-lglog", "-lgflags", "-lfmt"]
-    release = "(system)"
-    if folly:
-        folly_flags += [f"-isystem{folly}/include", f"-L{folly}/lib", f"-Wl,-rpath,{folly}/lib"]
-        release = next((path.name.split("-")[1] for path in folly.glob("conda-meta/folly-*")), release)
-    recipes = {
-        "JDK": (
-            ["javac", "-d", str(directory), str(HERE / "JdkContender.java")],
-            ["java", "-cp", str(directory), "JdkContender"],
-        ),
-        "folly": cpp("folly", f'-DFOLLY_RELEASE="{release}"', *folly_flags),
-        "oneTBB": cpp("tbb", "-ltbb"),
-        "Asio": cpp("asio"),
-    }
-    peers = {}
-    for name, (build, run) in recipes.items():
-        try:
-            subprocess.run(build, capture_output=True, text=True, check=True)
-            peers[name] = run
-        except FileNotFoundError as error:
-            print(f"ABSENT: {name}: {error}")
-        except subprocess.CalledProcessError as error:
-            print(f"ABSENT: {name}: {error.stderr.strip().splitlines()[0]}")
-    return peers
-
-
-def ask(contender: list[str], workload: str, workers: int) -> str:
+def ask(contender: Command, workload: str, workers: int) -> str:
     return subprocess.run([*contender, workload, str(workers)], stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
@@ -98,18 +49,49 @@ def under(condition: str) -> Iterator[None]:
             hog.wait()
 
 
-@contextlib.contextmanager
-def reporting_stolen_time() -> Iterator[None]:
+def stolen_and_all_ticks() -> tuple[int, int]:
     """A busy host keeps a virtual machine's cores waiting, which skews every row."""
+    ticks = list(map(int, Path("/proc/stat").read_text().split()[1:9]))
+    return ticks[-1], sum(ticks)
 
-    def stolen_and_all_ticks() -> tuple[int, int]:
-        ticks = list(map(int, Path("/proc/stat").read_text().split()[1:9]))
-        return ticks[-1], sum(ticks)
 
+# ---- Measuring ----
+
+
+def take_round(rows: list[Row], peers: dict[str, Command], workers: int, samples: Samples) -> None:
+    for workload in dict.fromkeys(row.workload for row in rows):
+        ours = {row.pool: [str(HERE / POOLS[row.pool])] for row in rows if row.workload == workload}
+        for name, contender in (ours | peers).items():
+            samples[workload][name] += map(float, ask(contender, workload, workers).split())
+
+
+def measure(rows: list[Row], peers: dict[str, Command], condition: str, rounds: int, end: float) -> tuple[Samples, str]:
+    """Returns a caption too. It begins no round that would last beyond `end`, except the first."""
+    samples: Samples = defaultdict(lambda: defaultdict(list))
     stolen_before, all_before = stolen_and_all_ticks()
-    yield
+    taken, last_took = 0, 0.0
+    with under(condition):
+        while taken == 0 or (taken < rounds and time.monotonic() + last_took < end):
+            start = time.monotonic()
+            wanted = [row for row in rows if taken == 0 or not row.is_steady]
+            take_round(wanted, peers, 64 if condition == "crowded" else 2, samples)
+            taken, last_took = taken + 1, time.monotonic() - start
+            print(f"Round {taken} took {last_took:.0f} s.", file=sys.stderr)
     stolen_after, all_after = stolen_and_all_ticks()
-    print(f"\nThe host stole {(stolen_after - stolen_before) / max(1, all_after - all_before):.1%} of the cores' time.")
+    stolen = (stolen_after - stolen_before) / max(1, all_after - all_before)
+    caption = f"{CONDITIONS[condition]}. Median (least-most) of {taken} rounds."
+    return samples, f"{caption} The host stole {stolen:.1%} of the cores' time."
+
+
+def count(rows: list[Row]) -> dict[Row, Counts]:
+    def count_row(row: Row) -> Counts | None:
+        return count_operation(str(HERE / POOLS[row.pool]), row.workload, row.sizes) if row.sizes else None
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return {row: counts for row, counts in zip(rows, pool.map(count_row, rows), strict=True) if counts}
+
+
+# ---- Reporting ----
 
 
 def figure(value: float) -> str:
@@ -117,60 +99,107 @@ def figure(value: float) -> str:
 
 
 def cell(samples: list[float]) -> str:
-    return f"{figure(statistics.median(samples))} ({figure(min(samples))}-{figure(max(samples))})" if samples else "n/a"
+    if len(samples) < 2:
+        return figure(samples[0]) if samples else "n/a"
+    return f"{figure(statistics.median(samples))} ({figure(min(samples))}-{figure(max(samples))})"
 
 
-def advantages(workload: Workload, samples: dict[str, list[float]]) -> list[str]:
-    """How many times better than the best peer, and than the median one. Below 1, the peer wins."""
-    ours = statistics.median(samples["tpe"])
-    peers = [statistics.median(values) for name, values in samples.items() if name != "tpe" and values]
-    if not peers or workload.name == "idle":
-        return ["n/a", "n/a"]
-    ratios = [ours / peer if workload.more_is_better else peer / ours for peer in peers]
-    return [f"{min(ratios):.2f}x", f"{statistics.median(ratios):.2f}x"]
+def advantages(row: Row, samples: Samples) -> dict[str, float]:
+    """How many times better than each peer. Below 1, the peer wins."""
+    medians = {name: statistics.median(values) for name, values in samples[row.workload].items() if values}
+    ours = medians[row.pool]
+    peers = {name: median for name, median in medians.items() if name not in POOLS and row.workload != "idle"}
+    return {name: ours / peer if row.more_is_better else peer / ours for name, peer in peers.items()}
 
 
-def print_row(cells: list[str]) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
+def markdown(header: list[str], lines: list[list[str]]) -> str:
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *lines])
 
 
-def compare(contenders: dict[str, list[str]], condition: str, workloads: list[Workload], rounds: int) -> None:
-    print(f"\n{CONDITIONS[condition]}. Median (least-most) of {rounds} rounds.\n")
-    print_row(["Work", *contenders, "vs best peer", "vs median peer"])
-    print_row(["---"] * (len(contenders) + 3))
-    with under(condition), reporting_stolen_time():
-        for workload in workloads:
-            samples: dict[str, list[float]] = {name: [] for name in contenders}
-            for _ in range(rounds):
-                for name, contender in contenders.items():
-                    samples[name] += map(
-                        float, ask(contender, workload.name, 64 if condition == "crowded" else 2).split()
-                    )
-            print_row([workload.title, *map(cell, samples.values()), *advantages(workload, samples)])
+def table_of_times(rows: list[Row], peers: list[str], samples: Samples) -> str:
+    def line(row: Row) -> list[str]:
+        ratios = advantages(row, samples).values()
+        verdict = [f"{min(ratios):.2f}x", f"{statistics.median(ratios):.2f}x"] if ratios else ["n/a", "n/a"]
+        return [row.label(), *(cell(samples[row.workload][name]) for name in [row.pool, *peers]), *verdict]
+
+    return markdown(["Work", "tpe", *peers, "vs best peer", "vs median peer"], [line(row) for row in rows])
 
 
-def main() -> None:
+def table_of_counts(counts: dict[Row, Counts]) -> str:
+    lines = [[row.label(), f"{each.instructions:,.0f}", f"{each.allocations:.2f}"] for row, each in counts.items()]
+    return markdown(["For one operation of the row", "Instructions", "Allocations"], lines)
+
+
+def bars(rows: list[Row], samples: Samples) -> Iterator[chart.Bar]:
+    for row in rows:
+        if ratios := advantages(row, samples):
+            best = min(ratios, key=ratios.__getitem__)
+            yield chart.Bar(row.label(), ratios[best], best)
+
+
+def publish(sections: dict[str, str], svg: str) -> None:
+    """Each section replaces what stands between its two marks."""
+    docs = Path(os.environ["BUILD_WORKSPACE_DIRECTORY"]) / "docs"
+    page = (docs / "results.md").read_text()
+    for name, text in sections.items():
+        begin, end = f"<!-- {name} -->", f"<!-- end of {name} -->"
+        before, _, after = re.split(f"{begin}|{end}", page)
+        page = f"{before}{begin}\n{text}\n{end}{after}"
+    (docs / "results.md").write_text(page)
+    (docs / "ratios.svg").write_text(svg)
+    print(f"\nWrote {docs / 'results.md'} and {docs / 'ratios.svg'}.")
+
+
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, choices=range(1, 100), metavar="N")
-    parser.add_argument("--folly", type=Path, help="the absolute path of the prefix where folly is installed")
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="take fewer rounds, to end in this time")
+    for peer in ("folly", "tbb", "taskflow"):
+        parser.add_argument(f"--{peer}", type=Path, help=f"the absolute path of the prefix where {peer} is installed")
     parser.add_argument("--server", action="store_true", help="measure server_pool in place of the default options")
     parser.add_argument("--conditions", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
     parser.add_argument(
         "--workloads",
         nargs="+",
-        choices=[w.name for w in WORKLOADS],
+        choices=list(dict.fromkeys(row.workload for row in ROWS)),
         help="default: all when quiet, else the first four",
     )
+    parser.add_argument("--count", action="store_true", help="also count instructions and allocations, with valgrind")
+    parser.add_argument(
+        "--publish", action="store_true", help="count and time every row when quiet, and write the results into docs/"
+    )
     options = parser.parse_args()
+    if options.publish and (options.workloads or options.server):
+        parser.error("--publish needs every row")
+    return options
 
+
+def chosen_rows(options: argparse.Namespace, condition: str) -> list[Row]:
+    usual = ROWS if condition == "quiet" else ROWS[:4]
+    rows = [row for row in ROWS if row.workload in options.workloads] if options.workloads else usual
+    if options.server:
+        return [dataclasses.replace(row, pool="server_pool") for row in rows if row.pool == "default"]
+    return rows
+
+
+def main() -> None:
+    options = parse_options()
+    end = time.monotonic() + options.seconds
     with tempfile.TemporaryDirectory() as directory:
-        ours = "server_contender" if options.server else "tpe_contender"
-        contenders = {"tpe": [str(HERE / ours)]} | build_peers(Path(directory), options.folly)
-        print(", ".join(f"{name} {ask(contender, 'version', 2)}" for name, contender in contenders.items()))
-        for condition in options.conditions:
-            usual = WORKLOADS if condition == "quiet" else WORKLOADS[:4]
-            chosen = [w for w in WORKLOADS if w.name in options.workloads] if options.workloads else usual
-            compare(contenders, condition, chosen, options.rounds)
+        peers = build_peers(Path(directory), options.folly, options.tbb, options.taskflow)
+        everyone = {"tpe": [str(HERE / POOLS["default"])]} | peers
+        versions = ", ".join(f"{name} {ask(contender, 'version', 2)}" for name, contender in everyone.items()) + "."
+        print(versions, flush=True)
+        counts = table_of_counts(count(chosen_rows(options, "quiet"))) if options.count or options.publish else ""
+        if counts:
+            print(f"\n{counts}", flush=True)
+        for condition in ["quiet"] if options.publish else options.conditions:
+            rows = chosen_rows(options, condition)
+            samples, caption = measure(rows, peers, condition, options.rounds, end)
+            times = f"{caption}\n\n{table_of_times(rows, list(peers), samples)}"
+            print(f"\n{times}", flush=True)
+        if options.publish:
+            publish({"times": f"{versions}\n{times}", "counts": counts}, chart.draw(list(bars(rows, samples))))
 
 
 if __name__ == "__main__":

@@ -48,15 +48,14 @@ double nanoseconds_per_cancelled_timer(Pool& pool, int count) {
          count;
 }
 
-// A thousand timers, scattered over a second. In microseconds, at that quantile.
+// Timers that are scattered, a thousand to the second. In microseconds, at that quantile.
 template <class Pool>
-double lateness(Pool& pool, double quantile) {
-  constexpr int count = 1000;
-  std::vector<double> late(count);
+double lateness(Pool& pool, double quantile, int count = 1000) {
+  std::vector<double> late(static_cast<std::size_t>(count));
   std::vector<typename Pool::Timer> timers;
   Countdown done(count);
   for (int i = 0; i < count; ++i) {
-    const auto delay = std::chrono::milliseconds(20) + scattered(i, std::chrono::seconds(1));
+    const auto delay = std::chrono::milliseconds(20) + scattered(i, std::chrono::milliseconds(count));
     timers.push_back(pool.after(delay, [&, i, due = Clock::now() + delay] {
       late[static_cast<std::size_t>(i)] = std::chrono::duration<double, std::micro>(Clock::now() - due).count();
       done.count();
@@ -110,6 +109,22 @@ void measure_composition(const std::string& workload, Pool& pool) {
     if (workload == "large_loop") std::cout << microseconds_per_loop(pool, 10'000'000, 15);
     if (workload == "small_loop") std::cout << microseconds_per_loop(pool, 10'000, 5000);
   }
+}
+
+template <class Pool>
+void perform_composition(const std::string& workload, Pool& pool, int size) {
+  if constexpr (requires { typename Pool::Timer; }) {
+    if (workload == "timers") return void(nanoseconds_per_cancelled_timer(pool, size));
+    if (workload.ends_with("lateness")) return void(lateness(pool, 0.5, size));
+  }
+  if constexpr (requires { pool.chain(1); }) {
+    if (workload == "chain") return void(nanoseconds_per_link(pool, size));
+  }
+  if constexpr (requires { pool.for_each(1, [](int) {}); }) {
+    if (workload == "large_loop") return void(microseconds_per_loop(pool, 10'000'000, size));
+    if (workload == "small_loop") return void(microseconds_per_loop(pool, 10'000, size));
+  }
+  throw std::invalid_argument("this pool has no work to count in " + workload);
 }
 
 }  // namespace tpe::bench

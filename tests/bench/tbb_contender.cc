@@ -27,6 +27,16 @@ struct TbbPool {
     group.run(std::move(task));
   }
 
+  static int fibonacci(int n) {
+    if (n < 2) return n;
+    int second = 0;
+    tbb::task_group forked;
+    forked.run([&second, n] { second = fibonacci(n - 2); });
+    const int first = fibonacci(n - 1);
+    forked.wait();
+    return first + second;
+  }
+
   // In an arena of its usual size, which is one thread for each CPU, the caller among them.
   template <class Body>
   void for_each(int count, Body body) {

@@ -1,6 +1,7 @@
 // The workloads, written once for every C++ contender; JdkContender.java mirrors them. A contender is a program:
 //
-//   contender WORKLOAD WORKERS    prints one number, or nothing if the pool has no such feature
+//   contender WORKLOAD WORKERS        prints one number, or nothing if the pool has no such feature
+//   contender WORKLOAD WORKERS SIZE   does a fixed amount of that work, untimed, and prints how many operations it was
 //
 // `Pool` has a constructor from the number of workers, post(callable), round_trip() and a static version().
 #pragma once
@@ -16,6 +17,7 @@
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "tests/bench/composition_workloads.h"
@@ -44,11 +46,11 @@ double tiny_tasks(Pool& pool, int producers, int tasks = 1'000'000) {
   return nanoseconds_per_task(pool, producers, tasks, [] {});
 }
 
-// Up to 20,000 samples, in about a second at most.
+// Up to 20,000 samples, in about a quarter of a second at most.
 template <class Pool>
 double median_round_trip(Pool& pool, std::chrono::microseconds idle) {
   std::vector<double> samples;
-  for (const auto end = Clock::now() + std::chrono::seconds(1); samples.size() < 20'000 && Clock::now() < end;) {
+  for (const auto end = Clock::now() + std::chrono::milliseconds(250); samples.size() < 20'000 && Clock::now() < end;) {
     std::this_thread::sleep_for(idle);
     samples.push_back(nanoseconds_for([&] { pool.round_trip(); }));
   }
@@ -79,9 +81,9 @@ class Tree {
     return nanoseconds_for([this] { pool_.post([this] { grow(depth_); }), done_.wait(); }) / tasks();
   }
 
- private:
   [[nodiscard]] int tasks() const { return (2 << depth_) - 1; }
 
+ private:
   void grow(int depth) {
     for (int child = 0; depth > 0 && child < 2; ++child) {
       const auto task = [this, depth] { grow(depth - 1); };
@@ -98,6 +100,26 @@ class Tree {
   const int depth_;
   Countdown done_;
 };
+
+constexpr int fibonacci(int n) {
+  int current = 0;
+  for (int next = 1; n > 0; --n) current = std::exchange(next, current + next);
+  return current;
+}
+
+constexpr int forks_in_fibonacci(int n) { return fibonacci(n + 1) - 1; }
+
+// `pool.fibonacci(n)` submits the call for n - 2, makes that for n - 1 itself, and joins. It has no cut-off.
+template <class Pool>
+double nanoseconds_per_fork(Pool& pool, int n) {
+  const auto sum = std::make_shared<std::promise<int>>();
+  std::future<int> result = sum->get_future();
+  return nanoseconds_for([&] {
+           pool.post([&pool, sum, n] { sum->set_value(pool.fibonacci(n)); });
+           if (result.get() != fibonacci(n)) throw std::logic_error("fork and join gave a wrong sum");
+         }) /
+         forks_in_fibonacci(n);
+}
 
 template <class Pool>
 double idle_cpu_milliseconds(Pool& pool) {
@@ -126,7 +148,7 @@ double bytes_per_queued_task(Pool& pool, int workers) {
 
 template <class Pool>
 void measure(const std::string& workload, int workers) {
-  if (workload == "version") std::cout << Pool::version();
+  if (workload == "version") return void(std::cout << Pool::version());
   if constexpr (requires { Pool::with_caller_runs(workers, 1024); }) {
     if (workload == "caller_runs") {
       Pool bounded = Pool::with_caller_runs(workers, 1024);
@@ -145,13 +167,45 @@ void measure(const std::string& workload, int workers) {
   if (workload == "five_microseconds") std::cout << percent_of_ideal(pool, workers);
   if (workload == "idle") std::cout << idle_cpu_milliseconds(pool);
   if (workload == "memory") std::cout << bytes_per_queued_task(pool, workers);
+  if constexpr (requires { pool.fibonacci(1); }) {
+    if (workload == "fork_and_join") nanoseconds_per_fork(pool, 24), std::cout << nanoseconds_per_fork(pool, 30);
+  }
   measure_composition(workload, pool);
+}
+
+// For counts.py. Returns the number of operations, which is `size` unless that is a depth.
+template <class Pool>
+int perform(const std::string& workload, int workers, int size) {
+  if constexpr (requires { Pool::with_caller_runs(workers, 1024); }) {
+    if (workload == "caller_runs") {
+      Pool bounded = Pool::with_caller_runs(workers, 1024);
+      return tiny_tasks(bounded, 1, size), size;
+    }
+  }
+  Pool pool(workers);
+  tiny_tasks(pool, 1, 100);
+  if (workload == "one_producer") return tiny_tasks(pool, 1, size), size;
+  if (workload == "four_producers") return tiny_tasks(pool, 4, size), size;
+  if (workload == "tree") {
+    Tree tree(pool, size);
+    return tree.nanoseconds_per_task(), tree.tasks();
+  }
+  if (workload.starts_with("round_trip")) {
+    const std::chrono::microseconds idle(workload == "round_trip" ? 0 : 500);
+    for (int i = 0; i < size; ++i) std::this_thread::sleep_for(idle), pool.round_trip();
+    return size;
+  }
+  if constexpr (requires { pool.fibonacci(1); }) {
+    if (workload == "fork_and_join") return nanoseconds_per_fork(pool, size), forks_in_fibonacci(size);
+  }
+  return perform_composition(workload, pool, size), size;
 }
 
 template <class Pool>
 int contender_main(int argc, char** argv) try {
-  if (argc != 3) throw std::invalid_argument("usage: contender WORKLOAD WORKERS");
-  measure<Pool>(argv[1], std::stoi(argv[2]));
+  if (argc != 3 && argc != 4) throw std::invalid_argument("usage: contender WORKLOAD WORKERS [SIZE]");
+  if (argc == 3) measure<Pool>(argv[1], std::stoi(argv[2]));
+  if (argc == 4) std::cout << perform<Pool>(argv[1], std::stoi(argv[2]), std::stoi(argv[3]));
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -118,9 +118,10 @@ class Round {
   Options random_options() {
     const int core = dice_.below(4);
     const std::array capacities{0, 1, 3, 100, unlimited, unlimited};
-    const model::Config config{{core, std::max(core, 1) + dice_.below(4), dice_.one_in(4)},
-                               static_cast<model::Order>(dice_.one_in(2) ? 0 : dice_.below(4)),
-                               capacities.at(static_cast<std::size_t>(dice_.below(capacities.size())))};
+    model::Config config{{core, std::max(core, 1) + dice_.below(4), dice_.one_in(4)},
+                         static_cast<model::Order>(dice_.one_in(2) ? 0 : dice_.below(4)),
+                         capacities.at(static_cast<std::size_t>(dice_.below(capacities.size())))};
+    if (dice_.one_in(5)) config = {config.sizes, model::Order::stealing};
     const RejectionPolicy policy = policy_number(static_cast<std::size_t>(dice_.below(policy_count)));
     Options options = options_for(config, [this, policy](Task task, Rejection& rejection) {
       ++policy_calls_;

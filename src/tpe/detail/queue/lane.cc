@@ -88,7 +88,7 @@ Task Lane::take_from_the_middle(Task& slot) {
 }
 
 void Lane::sweep(TaskFilter matches, std::vector<Task>& out) {
-  if (!slots_) return;
+  if (empty()) return;
   const Finally in_any_case([this]() TPE_REQUIRES(mutex) { tidy(); });
   const auto sweep_slot = [&](Task& slot) TPE_REQUIRES(mutex) {
     if (!slot || !matches(slot)) return;
