@@ -12,6 +12,7 @@ namespace tpe::model::composition {
 #define TPE_PRESETS(each)                        \
   each(single_thread)                            \
   each(fixed_pool)   /* two threads */           \
+  each(stealing_pool) /* two threads */          \
   each(cached_pool)                              \
   each(bounded_pool) /* one thread, one slot */  \
   each(tight_server) /* server_pool(1, 0) */     \

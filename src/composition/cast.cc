@@ -37,6 +37,7 @@ Options preset_for(const Setup& setup) {
   switch (setup.preset) {
     case Preset::single_thread: return single_thread();
     case Preset::fixed_pool: return fixed_pool(2);
+    case Preset::stealing_pool: return work_stealing_pool(2);
     case Preset::cached_pool: return cached_pool();
     case Preset::bounded_pool: return {.core_pool_size = 1, .queue = bounded_queue(1)};
     case Preset::tight_server: return server_pool(setup.server_threads(), 0);

@@ -24,7 +24,7 @@ class Builder {
   explicit Builder(const Gene& gene) : is_serial_(one_in(6, gene[4])), may_destroy_pool_(gene[4] % 6 == 4) {
     using enum Preset;
     constexpr std::array presets{single_thread, fixed_pool,   cached_pool,  bounded_pool, tight_server,
-                                 small_server,  large_server, large_server, small_server};
+                                 small_server,  large_server, large_server, small_server, stealing_pool};
     program_.setup = {.preset = pick(presets, gene[0]),
                       .policy = static_cast<Policy>(gene[1] % policy_names.size()),
                       .decorates = one_in(2, gene[2]),

@@ -232,6 +232,7 @@ inline ThreadLocals& thread_locals() noexcept {
 }
 
 inline std::uint64_t unique_number() noexcept { return simulation().unique_number(); }
+inline void prefer_large_pages(void* /*memory*/, std::size_t /*bytes*/) noexcept {}
 inline int usable_cpu_count() { return 2; }
 
 inline void report(const event::Any& event) noexcept {

@@ -58,21 +58,15 @@ auto cancelling(Queue (*make_queue)(int)) {
   };
 }
 
-// In a virtual machine the first touch of a page can cost far more than the work on it, and unevenly. With this, only
-// the first sample of each size pays.
-void keep_freed_memory() {
-  mallopt(M_MMAP_MAX, 0);         // NOLINT(concurrency-mt-unsafe): there is no other thread
-  mallopt(M_TRIM_THRESHOLD, -1);  // NOLINT(concurrency-mt-unsafe)
-}
-
 void print_growth_table() {
-  keep_freed_memory();
   std::cout << "\n| Milliseconds for | 1,000,000 tasks | 10,000,000 tasks | Ratio |\n|---|---|---|---|\n";
   print_growth("executing", [](int tasks) {
     TpePool pool(2);
     return tiny_tasks(pool, 1, tasks) * tasks / 1e6;
   });
-  for (const auto& [name, make_queue] : {std::pair{"FIFO", &bounded_queue}, {"prioritized", &prioritized_queue}}) {
+  const auto stealing = +[](int /*capacity*/) { return stealing_queue(); };
+  for (const auto& [name, make_queue] :
+       {std::pair{"FIFO", &bounded_queue}, {"prioritized", &prioritized_queue}, {"stealing", stealing}}) {
     print_growth(std::string("draining, ") + name, on_backlog(make_queue, [](auto& pool) { pool.shutdown_now(); }));
     print_growth(std::string("purging, ") + name, on_backlog(make_queue, [](auto& pool) { pool.purge_cancelled(); }));
     print_growth(std::string("cancelling with remove_on_cancel, ") + name, cancelling(make_queue));
@@ -172,7 +166,7 @@ int main() try {
   tpe::bench::print_burst();
   tpe::bench::print_cycles();
   tpe::bench::print_composition_memory();
-  tpe::bench::print_growth_table();  // From here on, the allocator gives no memory back.
+  tpe::bench::print_growth_table();
   tpe::bench::print_composition_growth();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

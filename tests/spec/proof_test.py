@@ -1,6 +1,7 @@
 """The proofs hold with both solvers, and are not vacuous. The log shows the run that breaks each twin."""
 
 import dataclasses
+import itertools
 import re
 import unittest
 from pathlib import Path
@@ -95,6 +96,17 @@ CTL_TWINS = [
     ("(bvule count CAPACITY)", "(bvult count CAPACITY)", "possible"),
 ]
 
+LANES = Path("spec/proof/lanes.smt2").read_text()
+
+LANES_TWINS = [
+    ("(= sum2 (+ sum pops_here))", "(= sum2 (+ sum pushes_here))", "first round"),
+    ("(= sum2 (+ sum pushes_here))", "(= sum2 (+ sum pops_here))", "second round"),
+    ("(and pops_rise pushes_rise", "(and pops_rise", "says no"),
+    ("has_ended (= all_popped sum)", "has_ended", "sums are equal"),  # it goes round once
+    ("has_ended (= all_popped sum)", "(= all_popped sum)", "sums are equal"),  # it misses a lane
+    ("(= all_popped sum)", "(> all_popped sum)", "possible"),
+]
+
 
 def claims(solver, script):
     """Each claim, and whether it holds. An unknown is an error."""
@@ -110,16 +122,16 @@ def broken(solver, script):
     return {claim for claim, holds in claims(solver, script).items() if not holds}
 
 
-class Ctl(unittest.TestCase):
+class Scripts(unittest.TestCase):
     def test_every_claim_holds(self):
         for solver in SOLVERS:
-            self.assertEqual(broken(solver, CTL), set())
+            self.assertEqual(broken(solver, CTL) | broken(solver, LANES), set())
 
     def test_every_claim_is_broken_by_a_twin(self):
-        for solver in SOLVERS:
-            unbroken = set(claims(solver, CTL))
-            for old, new, word in CTL_TWINS:
-                refused = broken(solver, replace_once(CTL, old, new))
+        for solver, (script, twins) in itertools.product(SOLVERS, [(CTL, CTL_TWINS), (LANES, LANES_TWINS)]):
+            unbroken = set(claims(solver, script))
+            for old, new, word in twins:
+                refused = broken(solver, replace_once(script, old, new))
                 self.assertIn(word, " ".join(refused), old)
                 unbroken -= refused
             self.assertEqual(unbroken, set())

@@ -126,6 +126,23 @@ TEST(a_task_runs_exactly_if_its_submission_returns_wherever_allocation_fails) {
   CHECK(failures > 300);
 }
 
+TEST(a_task_that_has_no_memory_for_its_lane_may_submit_again) {
+  int failures = 0;
+  for (bool met_the_fault = true; met_the_fault; ++failures) {
+    int runs = 0;
+    ThreadPoolExecutor pool({.core_pool_size = 1, .queue = stealing_queue(), .remove_on_cancel = true});
+    const auto submit = [&] { pool.submit([&runs] { ++runs; }); };
+    pool.submit([&] {
+          met_the_fault = with_failure_at(failures, true, submit).met_the_fault;
+          if (met_the_fault) submit();
+        })
+        .get();
+    pool.await_idle();
+    CHECK(runs == 1 && pool.stats().task_count == 2);
+  }
+  CHECK(failures > 4);
+}
+
 TEST(a_task_of_forty_bytes_allocates_nothing) {
   CHECK(!with_failure_at(0, true, [] { Task([bytes = std::array<char, 40>()] { (void)bytes; })(); }).met_the_fault);
   CHECK(with_failure_at(0, true, [] { Task([bytes = std::array<char, 41>()] { (void)bytes; })(); }).met_the_fault);

@@ -1,4 +1,6 @@
+#include <array>
 #include <atomic>
+#include <set>
 
 #include "tests/unit/helpers.h"
 
@@ -136,6 +138,28 @@ TEST(fork_and_join_counts_only_the_tasks_that_workers_took) {
     CHECK(stats.queue_size == 0 && stats.task_count == stats.completed_task_count);
     CHECK(threads > 1 || stats.task_count == 1);
   }
+}
+
+TEST(what_a_task_has_run_itself_leaves_its_lane_in_whatever_order_it_joins) {
+  ThreadPoolExecutor pool(work_stealing_pool(1));
+  const auto tasks_left = [&] {
+    std::vector<Future<void>> futures(3);
+    for (Future<void>& future : futures) future = pool.submit(nothing);
+    for (Future<void>& future : futures) future.get_or_run();
+    return pool.stats().queue_size;
+  };
+  CHECK_EQUAL(pool.submit(tasks_left).get(), 0);
+}
+
+TEST(task_ids_are_unique_across_the_blocks_of_several_threads) {
+  std::array<std::vector<TaskId>, 2> ids;
+  const auto make_tasks = [](std::vector<TaskId>& own) {
+    for (int i = 0; i < 20'000; ++i) own.push_back(Task(nothing).id());
+  };
+  for (int turn = 0; turn < 2; ++turn) std::jthread(make_tasks, std::ref(ids[0])).join(), make_tasks(ids[1]);
+  std::set<TaskId> distinct(ids[0].begin(), ids[0].end());
+  distinct.insert(ids[1].begin(), ids[1].end());
+  CHECK_EQUAL(distinct.size(), 80'000);
 }
 
 TEST(a_stealing_queue_has_no_capacity_to_set) {

@@ -1,4 +1,5 @@
-// The insides of the real platform's locks, parker and spin, with no bound on preemptions or on stale reads.
+// The insides of the real platform's locks, parker and spin, with stale reads, and where they allow it with no bound.
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <mutex>
@@ -6,6 +7,7 @@
 
 #include "tests/check/library/programs.h"
 #include "tpe/detail/platform/platform.h"
+#include "tpe/detail/queue/lane.h"
 
 namespace tpe::testing {
 namespace {
@@ -54,6 +56,27 @@ void spin_ends_either_way() {
   platform::spin_briefly([&] { return is_ready.load(); });
 }
 
+// A lane's lock has the only weak orders of a stealing queue, and its counters are read without that lock.
+void owner_and_thief_share_a_lane() {
+  using End = detail::Lane::End;
+  detail::Lane lane(End::newest, nullptr);
+  std::array<int, 2> runs{};
+  const auto push = [&](int& count) {
+    Task task([&count] { ++count; });
+    lane.push(task);
+  };
+  const auto run_one = [&](End end) {
+    if (Task task; lane.pop(end, task)) task();
+  };
+  push(runs[0]);
+  std::jthread thief([&] { run_one(End::oldest); });
+  push(runs[1]);
+  run_one(End::newest);
+  run_one(End::newest);
+  thief.join();
+  expect(runs == std::array{1, 1} && lane.empty());
+}
+
 }  // namespace
 
 std::vector<LibraryProgram> platform_programs() {
@@ -69,6 +92,7 @@ std::vector<LibraryProgram> platform_programs() {
           {"BriefMutex", threads_count<platform::BriefMutex, 2>, whole},
           {"Mutex, with faults", threads_count<platform::Mutex, 3>, bounded},
           {"BriefMutex, with faults", threads_count<platform::BriefMutex, 3>, bounded},
+          {"a lane", owner_and_thief_share_a_lane, bounded},
           {"a permit", parker_hands_over, with_faults},
           {"a deadline", parker_times_out, with_faults},
           {"a spin", spin_ends_either_way, whole}};

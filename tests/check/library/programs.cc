@@ -209,6 +209,42 @@ void capacity_set_during_a_submission() {
   at_once([&] { pool.set_queue_capacity(2); }, [&] { pool.execute(nothing); });
 }
 
+// The second worker may steal either subtask, while the first runs it itself and takes it out of its lane.
+void fork_and_join_beside_a_thief() {
+  ThreadPoolExecutor pool(work_stealing_pool(2));
+  pool.prestart_all_core_threads();
+  come_to_rest();
+  const bool joins_oldest_first = check::choose(2) == 0;
+  pool.execute([&] {
+    int runs = 0;
+    Future<void> older = pool.submit([&runs] { ++runs; });
+    Future<void> newer = pool.submit(nothing);
+    (joins_oldest_first ? older : newer).get_or_run();
+    (joins_oldest_first ? newer : older).get_or_run();
+    expect(runs == 1);
+    expect(pool.stats().queue_size == 0, "what a task has run itself does not stay in its lane");
+  });
+  pool.await_idle();
+  expect(pool.stats().task_count == pool.stats().completed_task_count);
+}
+
+// Two workers add their lanes, while another thread counts or sweeps them.
+void lanes_are_added_during_a_sweep() {
+  ThreadPoolExecutor pool({.core_pool_size = 2, .queue = stealing_queue(), .remove_on_cancel = true});
+  const auto all_wake = std::chrono::steady_clock::now() + 1s;
+  for (int i = 0; i < 2; ++i) {
+    pool.execute([&] {
+      std::this_thread::sleep_until(all_wake);
+      pool.submit(nothing).cancel(false);
+      std::this_thread::sleep_for(1s);
+    });
+    come_to_rest();
+  }
+  std::this_thread::sleep_until(all_wake);
+  pool.purge_cancelled();
+  pool.await_idle();
+}
+
 }  // namespace
 
 std::vector<LibraryProgram> scenario_programs() {
@@ -240,7 +276,9 @@ std::vector<LibraryProgram> other_programs() {
           {"two_closers", two_closers},
           {"metrics_during_a_run_and_an_expiry", metrics_during_a_run_and_an_expiry},
           {"cancels_and_submissions_with_an_index", cancels_and_submissions_with_an_index},
-          {"capacity_set_during_a_submission", capacity_set_during_a_submission}};
+          {"capacity_set_during_a_submission", capacity_set_during_a_submission},
+          {"fork_and_join_beside_a_thief", fork_and_join_beside_a_thief},
+          {"lanes_are_added_during_a_sweep", lanes_are_added_during_a_sweep}};
 }
 
 }  // namespace tpe::testing

@@ -24,6 +24,7 @@ void run_unless_interrupted(FutureCore& future) {
 void help_until_done(const std::shared_ptr<FutureCore>& future) {
   if (future->driver() != nullptr) return std::make_shared<Helper>(future)->work_until_done();
   run_unless_interrupted(*future);
+  if (future->is_done()) return;
   Deadline never(forever);
   future->await(never, OnInterrupt::throw_interrupted);
 }

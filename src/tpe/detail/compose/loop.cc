@@ -47,11 +47,20 @@ void Loop::take_part(std::uint64_t helpers) {
   work(recruits);
 }
 
-// A recruit that is cancelled in the queue keeps its slot, so loops must not pile them up in a pool that is busy.
-void Loop::recruit_unless_queue_is_long(Recruits& recruits) {
-  if (recruits.wanted == 0 || PoolRef(pool_).lock()->queue().size() > helpers_) return;
+// The first recruit may find a worker that is still awake, so the caller asks for just that one. A recruit that is
+// cancelled in the queue keeps its slot, so loops must not pile them up in a pool that is busy.
+void Loop::recruit_if_worthwhile(Recruits& recruits, std::uint64_t claimed) {
+  if (recruits.wanted == 0 || will_end_soon(claimed) || PoolRef(pool_).lock()->queue().size() > helpers_) return;
   const std::uint64_t wanted = std::exchange(recruits.wanted, 0);
-  recruits.futures = {recruit(wanted - (wanted / 2)), recruit(wanted / 2)};
+  const std::uint64_t second = wanted == helpers_ ? 0 : wanted / 2;
+  recruits.futures = {recruit(wanted - second), recruit(second)};
+}
+
+// Too soon for a sleeping worker to be of use. The first indices say nothing, since their bodies may all be blocked.
+bool Loop::will_end_soon(std::uint64_t claimed) const {
+  if (claimed < 16 * (helpers_ + 1)) return false;
+  const double left_for_each_claimed = static_cast<double>(count_ - claimed) / static_cast<double>(claimed);
+  return (platform::now() - started_at_) * left_for_each_claimed < 4 * platform::time_to_wake();
 }
 
 // `helpers` counts the recruit and those that it may recruit. Returns null if the pool or the memory is full.
@@ -75,7 +84,7 @@ void Loop::work(Recruits& recruits) try {
   std::uint64_t begin = 0;
   std::uint64_t end = 0;
   for (std::uint64_t at_most = 1; claim(at_most, begin, end);) {
-    recruit_unless_queue_is_long(recruits);
+    recruit_if_worthwhile(recruits, begin);
     at_most = 2 * (end - begin);
     for (std::uint64_t step = 0; begin < end; begin += step) {
       if (has_failed_.load()) return;

@@ -1,18 +1,20 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <memory>
 
+#include "tpe/detail/platform/clock.h"
 #include "tpe/detail/platform/platform.h"
 #include "tpe/thread_pool_executor.h"
 
 namespace TPE_NAMESPACE::detail {
 
-// parallel_for, apart from its types. Each thread that takes part recruits up to two more, works until no index is
-// left, and then cancels its recruits and waits for them. One that has not started is done at once, so nobody waits
-// for the queue. The loop lives on the caller's stack.
+// parallel_for, apart from its types. The caller recruits one thread. Each of those recruits up to two more, works
+// until no index is left, and then cancels its recruits and waits for them. One that has not started is done at once,
+// so nobody waits for the queue. The loop lives on the caller's stack.
 class Loop {
  public:
   Loop(ThreadPoolExecutor& pool, std::uint64_t count);
@@ -31,7 +33,8 @@ class Loop {
   };
 
   void take_part(std::uint64_t helpers);
-  void recruit_unless_queue_is_long(Recruits& recruits);
+  void recruit_if_worthwhile(Recruits& recruits, std::uint64_t claimed);
+  [[nodiscard]] bool will_end_soon(std::uint64_t claimed) const;
   std::shared_ptr<FutureCore> recruit(std::uint64_t helpers) noexcept;
   void work(Recruits& recruits);
   bool claim(std::uint64_t at_most, std::uint64_t& begin, std::uint64_t& end);
@@ -40,6 +43,7 @@ class Loop {
   ThreadPoolExecutor& pool_;
   const std::uint64_t count_;
   const std::uint64_t helpers_;
+  const std::chrono::nanoseconds started_at_ = platform::now();
   Atomic<bool> has_failed_{false};
   std::exception_ptr failure_;  // written by whoever sets has_failed_
 

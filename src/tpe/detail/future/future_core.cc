@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "tpe/detail/future/callback.h"
+#include "tpe/detail/queue/seat.h"
 #include "tpe/detail/task/errors.h"
 #include "tpe/detail/task/finally.h"
 #include "tpe/detail/task/sequel.h"
@@ -185,6 +186,7 @@ bool FutureCore::take_from_its_pool(Run& run) {
     owner = tell_owner_it_has_finished();
   }
   if (owner) owner->on_nothing_left_to_run(id_);
+  drop_own_spent_tasks();
   return true;
 }
 

@@ -119,7 +119,7 @@ class FutureCore {
   void cancel_if_unstarted() TPE_EXCLUDES(mutex_);
 
   // Runs its task on the caller. What is left in the queue does nothing.
-  void run_if_unstarted() TPE_EXCLUDES(mutex_);
+  TPE_HOT void run_if_unstarted() TPE_EXCLUDES(mutex_);
 
   bool await(Deadline& deadline, OnInterrupt on_interrupt);
   Signal& changed() noexcept { return changed_; }

@@ -1,8 +1,10 @@
 #include "tpe/detail/platform/native_platform.h"
 
 #include <sched.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <memory>
 #include <thread>
 
 #include "tpe/detail/platform/native_cpu_quota.h"
@@ -70,9 +72,24 @@ void Parker::unpark() {
 constinit thread_local ThreadLocals this_threads_locals;
 constinit thread_local std::uint64_t this_threads_latest_number = 0;
 
+// A thread reserves as many again as it has had, so a busy one soon leaves the shared counter alone.
 std::uint64_t take_block_of_numbers() noexcept {
   constinit static std::atomic<std::uint64_t> numbers_handed_out = 0;
-  return numbers_handed_out.fetch_add(numbers_in_block);
+  constinit static thread_local std::uint64_t reserved_in_all = 0;
+  constinit static thread_local std::uint64_t last_reserved = 0;
+  if (this_threads_latest_number != last_reserved) return this_threads_latest_number;
+  const std::uint64_t count = std::max(numbers_in_block, reserved_in_all);
+  const std::uint64_t before_first = numbers_handed_out.fetch_add(count);
+  reserved_in_all += count;
+  last_reserved = before_first + count;
+  return before_first;
+}
+
+// The advice lasts as long as the mapping, so it is only for a block so large that the allocator maps it by itself.
+void prefer_large_pages(void* memory, std::size_t bytes) noexcept {
+  constexpr std::size_t large_page = std::size_t{2} << 20;
+  if (bytes < 16 * large_page || std::align(large_page, large_page, memory, bytes) == nullptr) return;
+  (void)madvise(memory, bytes - (bytes % large_page), MADV_HUGEPAGE);
 }
 
 int usable_cpu_count() {

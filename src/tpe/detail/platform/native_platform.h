@@ -105,6 +105,9 @@ inline std::uint64_t unique_number() noexcept {
   return this_threads_latest_number = latest + 1;
 }
 
+// A hint, for memory that is about to be filled.
+void prefer_large_pages(void* memory, std::size_t bytes) noexcept;
+
 // The CPUs of this thread's affinity mask, or fewer if a control group's quota allows no more.
 int usable_cpu_count();
 

@@ -37,7 +37,7 @@ void TaskCounts::fill_in(Stats& stats) const {
 // The counts only rise, and the way out is read before the way in: if the two are equal, they were equal in between.
 TaskCounts::Snapshot TaskCounts::snapshot() const {
   const WorkerSet::Totals totals = workers_.totals();
-  return {totals.completed_tasks, totals.first_tasks + queue_.accepted_count() - removed_unrun_};
+  return {totals.completed_tasks, totals.first_tasks + queue_.accepted_count() - totals.removed_tasks - removed_unrun_};
 }
 
 bool TaskCounts::is_idle() const {

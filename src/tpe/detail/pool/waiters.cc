@@ -34,7 +34,9 @@ void Waiters::wake_if_idle() {
   if (queue_.empty() && counts_.note_if_idle()) changed_.notify();
 }
 
+// One of the pool's tasks counts them on its own worker. The pool is not idle before that task has finished.
 void Waiters::handed_over(std::size_t removed_tasks) {
+  if (is_in_task_of(pool_)) return void(platform::thread_locals().worker->removed_tasks.fetch_add(removed_tasks));
   counts_.note_removed_unrun(removed_tasks);
   task_finished();
 }

@@ -70,6 +70,7 @@ struct alignas(platform::cache_line) Worker : std::enable_shared_from_this<Worke
 
   WorkerId id;
   WorkerLock lock;
+  Atomic<std::uint64_t> removed_tasks{0};  // by its tasks, from the queue
   Run run{nullptr};
   Run stop{nullptr};                      // shutdown_now's interrupt alone, for the sequels of its tasks
   Pool* running_task_of = nullptr;        // null between tasks

@@ -25,6 +25,7 @@ void WorkerSet::add(Worker& worker) {
 void WorkerSet::remove(Worker& worker) {
   const Lock lock(main_lock);
   completed_by_former_workers_ += worker.lock.completed_tasks();
+  removed_by_former_workers_ += worker.removed_tasks.exchange(0);
   worker.entry = workers_.extract(worker.id);
   report(event::Deregister{worker.id});
 }
@@ -67,9 +68,12 @@ std::shared_ptr<Worker> WorkerSet::next_after(WorkerId& id) {
 
 WorkerSet::Totals WorkerSet::totals() const {
   const Lock lock(main_lock);
-  std::uint64_t completed = completed_by_former_workers_;
-  for (const auto& [id, worker] : workers_) completed += worker->lock.completed_tasks();
-  return {completed, first_tasks_};
+  Totals totals{completed_by_former_workers_, removed_by_former_workers_, first_tasks_};
+  for (const auto& [id, worker] : workers_) {
+    totals.completed_tasks += worker->lock.completed_tasks();
+    totals.removed_tasks += worker->removed_tasks.load();
+  }
+  return totals;
 }
 
 void WorkerSet::fill_in(Stats& stats) const {

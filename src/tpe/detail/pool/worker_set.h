@@ -15,7 +15,8 @@ class WorkerSet {
  public:
   struct Totals {
     std::uint64_t completed_tasks;
-    std::uint64_t first_tasks;  // read second
+    std::uint64_t removed_tasks;
+    std::uint64_t first_tasks;  // cannot change while the others are read
   };
 
   // The algorithm also holds it to change the state or the sizes, so that no worker joins in the middle of that.
@@ -43,6 +44,7 @@ class WorkerSet {
   std::size_t largest_size_ TPE_GUARDED_BY(main_lock) = 0;
   std::uint64_t first_tasks_ TPE_GUARDED_BY(main_lock) = 0;
   std::uint64_t completed_by_former_workers_ TPE_GUARDED_BY(main_lock) = 0;
+  std::uint64_t removed_by_former_workers_ TPE_GUARDED_BY(main_lock) = 0;
 };
 
 }  // namespace TPE_NAMESPACE::detail

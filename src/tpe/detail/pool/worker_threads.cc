@@ -96,6 +96,7 @@ WorkerThreads::NewWorker WorkerThreads::start(WorkerId id) {
   pool_.recovery().report_once("a worker that was leaving stays on", cause);
   leaver->id = id;
   leaver->lock.reset();
+  Seat::own().task_ended_at.reset();
   return {leaver->shared_from_this(), nullptr};
 }
 

@@ -1,5 +1,6 @@
 #include "tpe/detail/queue/buffered_queue.h"
 
+#include "tpe/detail/queue/seat.h"
 #include "tpe/detail/task/finally.h"
 
 namespace TPE_NAMESPACE::detail {
@@ -31,6 +32,7 @@ bool BufferedQueue::pop_for(WorkerId worker, Task& task) {
 }
 
 bool BufferedQueue::wait_for_task(WorkerId worker, Run& run, Duration timeout, Task& task) {
+  Seat::own().task_ended_at.reset();
   Deadline deadline(timeout);
   bool is_scout = try_claim_scout();
   // A scout stands down however it leaves, even by an exception from the user's container.

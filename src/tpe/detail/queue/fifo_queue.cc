@@ -136,6 +136,7 @@ void FifoQueue::extract_if(TaskFilter matches, std::vector<Task>& out) {
   const Lock head(head_lock_);
   const Lock tail(tail_lock_);
   const std::size_t slots = slots_in_use();
+  prepare_to_hold(out, slots - holes_);
   try {
     Cursor cursor{first_.get(), head_index_};
     for (std::size_t i = 0; i < slots; ++i) {

@@ -48,6 +48,7 @@ Task LockedQueue::extract_by(Task (Container::*find)(TaskId), TaskId id) {
 template <class Extract>
 void LockedQueue::extract_many(std::vector<Task>& out, Extract extract) {
   const Lock lock(mutex_);
+  prepare_to_hold(out, size());
   try {
     extract(*tasks_);
   } catch (...) {

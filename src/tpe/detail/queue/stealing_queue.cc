@@ -50,7 +50,7 @@ Lane& StealingQueue::take_a_lane() {
 // ---- Pop ----
 
 bool StealingQueue::pop(Task& task) {
-  Seat& seat = *platform::thread_locals().seat;
+  Seat& seat = Seat::own();
   return (seat.own_tasks_taken < longest_run && pop_own(seat, task)) || pop_from_anywhere(seat, task);
 }
 
@@ -165,6 +165,7 @@ void StealingQueue::index(TaskFilter is_wanted) {
 // It holds every lock, so the tasks leave as one, as from any other queue. Nobody else holds two lanes' locks.
 // NOLINTBEGIN(clang-diagnostic-thread-safety-*): the analysis cannot follow a list of locks
 void StealingQueue::extract_if(TaskFilter matches, std::vector<Task>& out) {
+  prepare_to_hold(out, size());
   const Lock lock(lanes_lock_);
   Lane* const newest = newest_lane_.load();
   for (Lane* lane = newest; lane != nullptr; lane = lane->older) lane->mutex.lock();

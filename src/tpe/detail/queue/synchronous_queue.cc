@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "tpe/detail/queue/seat.h"
+
 namespace TPE_NAMESPACE::detail {
 
 // Serves the newest taker, so that the surplus ones are left to reach their keep-alive.
@@ -19,6 +21,7 @@ bool SynchronousQueue::do_offer(Task& task) {
 }
 
 bool SynchronousQueue::do_take(WorkerId worker, Run& run, Duration timeout, Task& task) {
+  Seat::own().task_ended_at.reset();
   Deadline deadline(timeout);
   Taker self{worker, run};
   // Enlisted before any spin, or an offer made meanwhile would start a thread for nothing.

@@ -30,6 +30,9 @@ inline std::size_t checked_capacity(int capacity) {
   return capacity == std::numeric_limits<int>::max() ? no_limit : static_cast<std::size_t>(capacity);
 }
 
+// Before up to `count` tasks are put in `out`. It is only for speed, so it does not throw.
+void prepare_to_hold(std::vector<Task>& out, std::size_t count) noexcept;
+
 // What the pool needs of a queue. No member destroys a task, since that would run user code under the queue's lock.
 class WorkQueue {
  public:

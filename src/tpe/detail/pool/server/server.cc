@@ -6,6 +6,7 @@
 #include "tpe/detail/pool/pool.h"
 #include "tpe/detail/pool/user_code.h"
 #include "tpe/detail/queue/fifo_queue.h"
+#include "tpe/detail/queue/seat.h"
 #include "tpe/detail/task/errors.h"
 #include "tpe/detail/task/finally.h"
 #include "tpe/detail/task/sequel.h"
@@ -16,6 +17,13 @@ namespace {
 bool has_future(const Task& task) { return FutureCore::of(task) != nullptr; }
 
 std::shared_ptr<FutureCore> future_of(const Task& task) { return has_future(task) ? *FutureCore::of(task) : nullptr; }
+
+// Reading the clock costs as much as a tiny task, so one that follows another at once starts when that one ended. If it
+// was accepted later than that, it seems to have waited for days.
+std::chrono::nanoseconds start_time_of(const Task& task) {
+  const std::optional<std::chrono::nanoseconds> ended_at = std::exchange(Seat::own().task_ended_at, std::nullopt);
+  return ended_at && Stamp::waited(task, *ended_at) < Stamp::longest_limit ? *ended_at : platform::now();
+}
 
 }  // namespace
 
@@ -161,7 +169,7 @@ void Server::grow_if_needed() {
 
 bool Server::may_start(Worker& worker, Task& task) {
   if (!needs_times_) return true;
-  worker.started_at = platform::now();
+  worker.started_at = start_time_of(task);
   if (Stamp::waited(task, worker.started_at) <= max_queue_time_.nanoseconds()) return true;
   if (FutureCore::has_nothing_to_run(task)) return true;  // it will be skipped, and that is no expiry
   if (Backlog::is_ticket(task)) return true;              // it would only come back
@@ -196,7 +204,11 @@ bool Server::run(Worker& worker, Task& task) {
   const bool is_timed = timings_ && !FutureCore::was_run_by_waiter(task);
   const std::chrono::nanoseconds waited = Stamp::waited(task, worker.started_at);
   const Finally account([&] {
-    if (is_timed) timings_->record_run(worker.id, waited, platform::now() - worker.started_at);
+    if (is_timed) {
+      const std::chrono::nanoseconds now = platform::now();
+      timings_->record_run(worker.id, waited, now - worker.started_at);
+      if (!future) Seat::own().task_ended_at = now;  // letting go of a future may yet run its result's destructor
+    }
     duty ? future->disown() : finish(id, future.get());
   });
   return pool_.hooks().run(task) || keeps_worker_on_error_;

@@ -33,19 +33,19 @@ class Server final : public FutureOwner {
   [[nodiscard]] bool is_threads_first() const { return is_threads_first_; }
   [[nodiscard]] bool decorates() const { return static_cast<bool>(decorator_.decorate); }
   [[nodiscard]] std::shared_ptr<const Decorator> decorator() const;
-  [[nodiscard]] Heritage heritage() const;
+  [[nodiscard]] TPE_OUT_OF_LINE Heritage heritage() const;
 
   // ---- For the algorithm ----
 
-  TPE_OUT_OF_LINE std::optional<Refusal> try_to_accept(Task& task, StartResult& failure);
+  TPE_OUT_OF_LINE TPE_HOT std::optional<Refusal> try_to_accept(Task& task, StartResult& failure);
   [[nodiscard]] int workers_wanted(const Sizes& sizes) const;
-  void grow_if_needed();
+  TPE_OUT_OF_LINE void grow_if_needed();
 
   // Returns false if the task has expired instead.
-  TPE_OUT_OF_LINE bool may_start(Worker& worker, Task& task);
-  TPE_OUT_OF_LINE bool run(Worker& worker, Task& task);
+  TPE_OUT_OF_LINE TPE_HOT bool may_start(Worker& worker, Task& task);
+  TPE_OUT_OF_LINE TPE_HOT bool run(Worker& worker, Task& task);
 
-  void on_removed(std::span<const Task> tasks);
+  TPE_OUT_OF_LINE void on_removed(std::span<const Task> tasks);
   void add_to(Metrics& metrics) const;
 
  private:
@@ -64,7 +64,7 @@ class Server final : public FutureOwner {
   void discharge_and_retain(TaskId id, FutureCore* future);
   void finish(TaskId id, FutureCore* future);
   void wake_blocked_caller();
-  void expire(Worker& worker, Task& task);
+  TPE_OUT_OF_LINE void expire(Worker& worker, Task& task);
 
   Pool& pool_;
   const bool is_threads_first_;
