@@ -20,6 +20,26 @@ void passes(void (*body)(), const check::Options& options = {.preemptions = 1, .
   CPPUNIT_ASSERT_MESSAGE((std::ostringstream() << report).str(), report.passed() && report.schedules > 1);
 }
 
+Metrics metrics_of_two_tasks_far_apart() {
+  const bool is_synchronous = check::choose(2) == 1;
+  ThreadPoolExecutor pool({.core_pool_size = 1,
+                           .queue = is_synchronous ? synchronous_queue() : unbounded_queue(),
+                           .rejection_policy = block_policy(),
+                           .record_timings = true});
+  pool.execute([] {});
+  this_task::sleep_for(10s);
+  pool.execute([] {});
+  pool.await_idle();
+  return pool.metrics();
+}
+
+// A task that follows another at once takes its start from that one's end.
+TEST(no_timing_includes_a_workers_idleness_or_a_time_before_the_task_came) {
+  passes([] { expect(metrics_of_two_tasks_far_apart().run_time.sum() < 1s); });
+  passes([] { expect(metrics_of_two_tasks_far_apart().wait_time.sum() < 1h); },
+         {.preemptions = 1, .time_limit = 300s, .early_timeouts = 1});
+}
+
 TEST(a_task_expires_exactly_if_it_has_waited_too_long_and_a_cancel_may_come_first) {
   passes([] {
     const bool is_late = check::choose(2) == 1;

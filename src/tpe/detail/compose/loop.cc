@@ -98,10 +98,13 @@ void Loop::work(Recruits& recruits) try {
   throw;
 }
 
-// Chunks shrink again towards the end, so that the threads finish together.
+// Chunks shrink again towards the end, so that the threads finish together. Below a 64th of a thread's share, the
+// claims would cost a brief loop more than that gains.
 bool Loop::claim(std::uint64_t at_most, std::uint64_t& begin, std::uint64_t& end) {
   for (begin = next_.load(); begin < count_;) {
-    end = begin + std::clamp<std::uint64_t>((count_ - begin) / (4 * (helpers_ + 1)), 1, at_most);
+    const std::uint64_t left = count_ - begin;
+    const std::uint64_t even = std::max(left / 2, count_ / 64) / (helpers_ + 1);
+    end = begin + std::clamp<std::uint64_t>(even, 1, std::min(at_most, left));
     if (next_.compare_exchange_strong(begin, end)) return true;
   }
   return false;

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "tpe/detail/pool/server/decorate.h"
-#include "tpe/detail/queue/seat.h"
 #include "tpe/detail/task/finally.h"
 
 namespace TPE_NAMESPACE::detail {
@@ -48,17 +47,6 @@ bool decorate_and_try_to_execute(Pool& pool, Task& task) {
     if (task && decoration) decoration->undo();
   });
   return try_to_execute(pool, task);
-}
-
-// What a waiter has run stays queued, to be skipped. In fork and join that is nearly every task, and they would pile up
-// in the lane, for thieves to steal in vain.
-void drop_own_spent_tasks() noexcept {
-  const Seat* const seat = platform::thread_locals().seat;
-  if (seat == nullptr || seat->lane == nullptr) return;
-  Pool* const pool = seat->running_task_of;
-  if (pool == nullptr || !pool->origin.is_this_process()) return;
-  while (pool->drop(seat->lane->extract_newest_if(FutureCore::was_run_by_waiter))) {
-  }
 }
 
 }  // namespace TPE_NAMESPACE::detail

@@ -23,6 +23,7 @@
 #include "tpe/detail/pool/waiters.h"
 #include "tpe/detail/pool/worker_set.h"
 #include "tpe/detail/pool/worker_threads.h"
+#include "tpe/detail/queue/lane.h"
 #include "tpe/detail/queue/work_queue.h"
 #include "tpe/options.h"
 
@@ -75,6 +76,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
   TPE_OUT_OF_LINE void exit_worker(Worker& worker, Exit exit);
   TPE_OUT_OF_LINE Task withdraw(TaskId id);
   bool drop(Task task);
+  void drop_spent_tasks(Lane& lane);
 
   WorkQueue& queue() { return *queue_; }
   Hooks& hooks() { return hooks_; }

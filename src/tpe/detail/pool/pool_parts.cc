@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tpe/detail/pool/pool.h"
+#include "tpe/detail/queue/seat.h"
 
 namespace TPE_NAMESPACE::detail {
 
@@ -48,6 +49,22 @@ void Pool::set_queue_capacity(int capacity) {
     report(event::SetCapacity{this, capacity});
   });
   waiters_.state_or_sizes_changed();
+}
+
+// What a waiter has run stays queued, to be skipped. In fork and join that is nearly every task, and they would pile up
+// in the lane, for thieves to steal in vain. Each leaves as in take_next.
+void Pool::drop_spent_tasks(Lane& lane) {
+  while (const Task task = lane.extract_newest_if(FutureCore::was_run_by_waiter)) {
+    report(event::Drop{number_of(task)});
+    on_tasks_removed({&task, 1});
+    waiters_.handed_over(1);
+  }
+}
+
+void drop_own_spent_tasks() noexcept {
+  const Seat* const seat = platform::thread_locals().seat;
+  if (seat == nullptr || seat->lane == nullptr || seat->running_task_of == nullptr) return;
+  if (seat->running_task_of->origin.is_this_process()) seat->running_task_of->drop_spent_tasks(*seat->lane);
 }
 
 }  // namespace TPE_NAMESPACE::detail

@@ -36,7 +36,7 @@ struct Seat {
   std::optional<std::chrono::nanoseconds> task_ended_at;
 };
 
-// For a task that has just claimed another to run it itself. Defined in pool/entry.cc.
+// For a task that has just claimed another to run it itself. Defined in pool/pool_parts.cc.
 void drop_own_spent_tasks() noexcept;
 
 }  // namespace TPE_NAMESPACE::detail
