@@ -334,6 +334,7 @@ SHUT_DOWN = [
 
 REMOVE = [
     *taking_a_task("remove: takes a task out", A.REMOVE, None, [trying], OUTSIDE),
+    Step("purge: finds nothing to take out", LOOK, then=[trying], kind=OUTSIDE),
     *taking_a_task("purge: takes out one more", A.REMOVE, trying, [trying], OUTSIDE),
 ]
 
