@@ -118,6 +118,7 @@ class Access(enum.Enum):
     DEQUEUE = enum.auto()
     WITHDRAW = enum.auto()
     REMOVE = enum.auto()
+    LOCK_LANES = enum.auto()
 
     REGISTER_WORKER = enum.auto()
     DEREGISTER_WORKER = enum.auto()
@@ -136,7 +137,7 @@ class Access(enum.Enum):
 
 A = Access
 READ, LOOK = A.READ_CTL, A.LOOK_AT_QUEUE
-IGNORABLE = [A.REJECT, READ, LOOK, A.LOOK_AT_WORKERS, A.FIND_FLAG_DOWN]
+IGNORABLE = [A.REJECT, READ, LOOK, A.LOCK_LANES, A.LOOK_AT_WORKERS, A.FIND_FLAG_DOWN]
 
 RESERVE: dict[Term, Term | int] = {count: count + 1, out_of_threads: 0}
 
@@ -334,7 +335,7 @@ SHUT_DOWN = [
 
 REMOVE = [
     *taking_a_task("remove: takes a task out", A.REMOVE, None, [trying], OUTSIDE),
-    Step("purge: finds nothing to take out", LOOK, then=[trying], kind=OUTSIDE),
+    Step("purge: finds nothing to take out", A.LOCK_LANES, then=[trying], kind=OUTSIDE),
     *taking_a_task("purge: takes out one more", A.REMOVE, trying, [trying], OUTSIDE),
 ]
 

@@ -28,7 +28,7 @@ void GrowthWitness::on_access(ThreadNumber thread, Part part, detail::platform::
 void GrowthWitness::on_read(ThreadNumber thread, Part part) {
   if (part == Part::ctl) mention(Access::read_ctl, thread);
   if (part == Part::sizes) mention(Access::read_sizes, thread);
-  if (part == Part::queue_size) mention(Access::look_at_queue, thread);
+  if (part == Part::queue_size || part == Part::queue_pops) mention(Access::look_at_queue, thread);
   if (part == Part::relieved) mention(Access::read_relieved, thread);
 }
 

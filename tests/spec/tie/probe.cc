@@ -23,6 +23,7 @@ Probe::Probe(const Pool& pool)
   }
   if (stealing_ != nullptr) {
     parts_.emplace_back(&stealing_->newest_lane_, Part::queue_pops);
+    parts_.emplace_back(&stealing_->lanes_lock_, Part::lanes_lock);
     add_newest_lane();
   }
   if (buffered_ != nullptr) {
@@ -47,7 +48,7 @@ void Probe::follow_write_to(const void* object) {
 
 void Probe::add_newest_lane() {
   const Lane* const lane = stealing_->newest_lane_.value_;
-  parts_.insert(parts_.end(), {{&lane->pushed_, Part::queue_pops}, {&lane->popped_, Part::queue_pops}});
+  parts_.insert(parts_.end(), {{&lane->pushed_.value_, Part::queue_pops}, {&lane->popped_.value_, Part::queue_pops}});
 }
 
 Part Probe::part_at(const void* object, const Worker* own) const {

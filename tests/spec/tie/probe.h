@@ -20,6 +20,7 @@ enum class Part {
   is_draining,
   queue_size,  // or its count of pushes
   queue_pops,  // which FifoQueue::empty reads first; or anything that StealingQueue::empty reads
+  lanes_lock,
   has_scout,
   has_sleepers,
   sleepers_lock,

@@ -24,6 +24,7 @@ enum class Access : std::uint8_t {
   hand_off,
   dequeue,
   withdraw,
+  lock_lanes,
   register_worker,
   deregister_worker,
   give_back,
