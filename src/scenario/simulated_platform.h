@@ -121,6 +121,16 @@ class TPE_CAPABILITY Mutex {
 
 using BriefMutex = Mutex;
 
+class GuardedCounter {
+ public:
+  void add(std::uint64_t amount, const Mutex& /*guard*/) { value_.fetch_add(amount); }
+  [[nodiscard]] std::uint64_t load(const Mutex& /*guard*/) const { return peek(); }
+  [[nodiscard]] std::uint64_t peek() const { return value_.load(); }
+
+ private:
+  Atomic<std::uint64_t> value_{0};
+};
+
 // There is no clock. A finite deadline passes when the strategy says so, while its thread is parked.
 class Deadline {
  public:

@@ -56,7 +56,41 @@ void spin_ends_either_way() {
   platform::spin_briefly([&] { return is_ready.load(); });
 }
 
-// A lane's lock has the only weak orders of a stealing queue, and its counters are read without that lock.
+struct CounterAndLock {
+  void add_one() {
+    const detail::Lock lock(mutex);
+    counter.add(1, mutex);
+  }
+  [[nodiscard]] std::uint64_t load() const { return counter.load(mutex); }
+
+  platform::BriefMutex mutex;
+  platform::GuardedCounter counter;
+};
+
+// As an offer pushes and then looks for sleepers, while a worker enlists and then looks for tasks.
+void one_of_two_writers_sees_the_other() {
+  CounterAndLock pushed;
+  std::atomic<bool> has_sleeper = false;
+  bool has_seen_push = false;
+  std::jthread worker([&] {
+    has_sleeper = true;
+    has_seen_push = pushed.load() == 1;
+  });
+  pushed.add_one();
+  const bool has_seen_sleeper = has_sleeper;
+  worker.join();
+  expect(has_seen_push || has_seen_sleeper);
+}
+
+void counter_publishes_what_came_before() {
+  CounterAndLock pushed;
+  int data = 0;
+  const std::jthread reader([&] { expect(pushed.load() == 0 || data == 1); });
+  data = 1;
+  pushed.add_one();
+}
+
+// A lane's lock and counters have the only weak orders of a stealing queue.
 void owner_and_thief_share_a_lane() {
   using End = detail::Lane::End;
   detail::Lane lane(End::newest, nullptr);
@@ -92,6 +126,8 @@ std::vector<LibraryProgram> platform_programs() {
           {"BriefMutex", threads_count<platform::BriefMutex, 2>, whole},
           {"Mutex, with faults", threads_count<platform::Mutex, 3>, bounded},
           {"BriefMutex, with faults", threads_count<platform::BriefMutex, 3>, bounded},
+          {"a counter and a flag", one_of_two_writers_sees_the_other, whole},
+          {"a counter and data", counter_publishes_what_came_before, whole},
           {"a lane", owner_and_thief_share_a_lane, bounded},
           {"a permit", parker_hands_over, with_faults},
           {"a deadline", parker_times_out, with_faults},

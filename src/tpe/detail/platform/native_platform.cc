@@ -17,6 +17,15 @@ using namespace std::chrono_literals;
 
 constexpr int yields_before_sleeping = 16;
 
+// Sleeping at last lets a holder of lower priority run, and spares the CPU during a long purge.
+template <class Predicate>
+void poll_until(Predicate is_over) {
+  const Uncancellable uncancellable;
+  for (int attempt = 0; !is_over(); ++attempt) {
+    attempt < yields_before_sleeping ? std::this_thread::yield() : std::this_thread::sleep_for(50us);
+  }
+}
+
 }  // namespace
 
 // Critical sections here last nanoseconds, so a holder that takes longer has lost its core. Yielding gives it back
@@ -28,12 +37,12 @@ void Mutex::lock_contended() {
   mutex_.lock();
 }
 
-// Sleeping at last lets a holder of lower priority run, and spares the CPU during a long purge.
 void BriefMutex::lock_contended() {
-  const Uncancellable uncancellable;
-  for (int attempt = 0; is_locked_.load() || !try_lock(); ++attempt) {
-    attempt < yields_before_sleeping ? std::this_thread::yield() : std::this_thread::sleep_for(50us);
-  }
+  poll_until([this] { return !is_locked_.load() && try_lock(); });
+}
+
+void BriefMutex::await_unlock() const {
+  poll_until([this] { return !is_locked_.load(); });
 }
 
 Deadline::Deadline(Duration timeout) {

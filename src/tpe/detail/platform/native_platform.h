@@ -44,7 +44,7 @@ class TPE_CAPABILITY Mutex {
 };
 
 // A mutex for what is taken once a task and held for nanoseconds. Its waiters poll, so nobody has to wake them, and
-// unlocking is a plain store instead of a second atomic exchange. Acquire and release are all that any mutex promises.
+// unlocking is a plain store instead of a second atomic exchange.
 class TPE_CAPABILITY BriefMutex {
  public:
   void lock() TPE_ACQUIRE() {
@@ -55,10 +55,34 @@ class TPE_CAPABILITY BriefMutex {
   }
 
  private:
-  bool try_lock() { return !is_locked_.exchange(true, std::memory_order_acquire); }
+  friend class GuardedCounter;
+
+  bool try_lock() { return !is_locked_.exchange(true, std::memory_order_seq_cst); }
   TPE_OUT_OF_LINE void lock_contended();
+  TPE_OUT_OF_LINE void await_unlock() const;
 
   std::atomic<bool> is_locked_{false};
+};
+
+// A counter that is written under a lock and read without it. It acts as an Atomic does, and a write is a plain store:
+// taking the lock was the fence. A reader that comes after that fence finds the lock held, and waits for the write.
+class GuardedCounter {
+ public:
+  void add(std::uint64_t amount, [[maybe_unused]] const BriefMutex& guard) TPE_REQUIRES(guard) {
+    if (checker::skips_spins()) return void(value_.fetch_add(amount));  // it has taken the lock over, and its fence
+    value_.store(peek() + amount, std::memory_order_release);
+  }
+
+  [[nodiscard]] std::uint64_t load(const BriefMutex& guard) const TPE_EXCLUDES(guard) {
+    if (!checker::skips_spins() && guard.is_locked_.load(std::memory_order_seq_cst)) guard.await_unlock();
+    return peek();
+  }
+
+  // Exact for the lock's holder. Anyone else may miss the latest writes of other threads.
+  [[nodiscard]] std::uint64_t peek() const { return value_.load(); }
+
+ private:
+  std::atomic<std::uint64_t> value_{0};
 };
 
 class Deadline {

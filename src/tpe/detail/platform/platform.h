@@ -15,6 +15,7 @@ namespace TPE_NAMESPACE::detail {
 using platform::Atomic;
 using platform::BriefMutex;
 using platform::Deadline;
+using platform::GuardedCounter;
 using platform::Mutex;
 using platform::Parker;
 using platform::report;

@@ -54,7 +54,9 @@ void Pool::set_queue_capacity(int capacity) {
 // What a waiter has run stays queued, to be skipped. In fork and join that is nearly every task, and they would pile up
 // in the lane, for thieves to steal in vain. Each leaves as in take_next.
 void Pool::drop_spent_tasks(Lane& lane) {
-  while (const Task task = lane.extract_newest_if(FutureCore::was_run_by_waiter)) {
+  for (bool has_more = true; has_more;) {
+    const Task task = lane.extract_newest_if(FutureCore::was_run_by_waiter, has_more);
+    if (!task) return;
     report(event::Drop{number_of(task)});
     on_tasks_removed({&task, 1});
     waiters_.handed_over(1);

@@ -18,13 +18,13 @@ void Lane::push(Task& task) {
     throw;
   }
   TaskAccess::relocate(task, slot);
-  has_been_large_ |= pushed() - popped() > large;
-  pushed_.fetch_add(1);
+  has_been_large_ |= pushed_.peek() - popped_.peek() > large;
+  pushed_.add(1, mutex);
 }
 
 // The first look spares a thief the write to a lane that has nothing for it.
 bool Lane::pop(End end, Task& task) {
-  if (empty()) return false;
+  if (seems_empty()) return false;
   const Lock lock(mutex);
   if (!has_tasks()) return false;
   take_from_end(end, task);
@@ -37,11 +37,17 @@ bool Lane::empty() const {
   return popped_before == pushed();
 }
 
+// It may miss a push by another thread that nothing orders before this call.
+bool Lane::seems_empty() const {
+  const std::uint64_t popped_before = popped_.peek();
+  return popped_before == pushed_.peek();
+}
+
 void Lane::take_from_end(End end, Task& task) {
   take(end == End::newest ? slots_->back() : slots_->front(), task);
   end == End::newest ? slots_->pop_back() : slots_->pop_front();
   if (holes_ > 0 || has_been_large_) tidy();
-  popped_.fetch_add(1);
+  popped_.add(1, mutex);
 }
 
 void Lane::take(Task& slot, Task& task) {
@@ -49,10 +55,11 @@ void Lane::take(Task& slot, Task& task) {
   TaskAccess::relocate(slot, task);
 }
 
-Task Lane::extract_newest_if(TaskFilter matches) {
+Task Lane::extract_newest_if(TaskFilter matches, bool& next_matches) {
   Task task;
   const Lock lock(mutex);
   if (has_tasks() && matches(slots_->back())) take_from_end(End::newest, task);
+  next_matches = task && has_tasks() && matches(slots_->back());
   return task;
 }
 
@@ -83,12 +90,12 @@ Task Lane::take_from_the_middle(Task& slot) {
   take(slot, task);
   ++holes_;
   tidy();
-  popped_.fetch_add(1);
+  popped_.add(1, mutex);
   return task;
 }
 
 void Lane::sweep(TaskFilter matches, std::vector<Task>& out) {
-  if (empty()) return;
+  if (!has_tasks()) return;
   const Finally in_any_case([this]() TPE_REQUIRES(mutex) { tidy(); });
   const auto sweep_slot = [&](Task& slot) TPE_REQUIRES(mutex) {
     if (!slot || !matches(slot)) return;
@@ -101,7 +108,7 @@ void Lane::sweep(TaskFilter matches, std::vector<Task>& out) {
 }
 
 void Lane::end_sweep() {
-  if (swept_ > 0) popped_.fetch_add(std::exchange(swept_, 0));
+  if (swept_ > 0) popped_.add(std::exchange(swept_, 0), mutex);
 }
 
 // The holes are closed once they outnumber the tasks, so that each costs a constant, and they never fill the memory.

@@ -26,7 +26,7 @@ class alignas(platform::cache_line) Lane {
 
   void push(Task& task) TPE_EXCLUDES(mutex);
   bool pop(End end, Task& task) TPE_EXCLUDES(mutex);  // into an empty task
-  Task extract_newest_if(TaskFilter matches) TPE_EXCLUDES(mutex);
+  Task extract_newest_if(TaskFilter matches, bool& next_matches) TPE_EXCLUDES(mutex);
   Task extract(TaskId id) TPE_EXCLUDES(mutex);
   Task extract_indexed(TaskId id) TPE_EXCLUDES(mutex);
 
@@ -34,9 +34,9 @@ class alignas(platform::cache_line) Lane {
   void sweep(TaskFilter matches, std::vector<Task>& out) TPE_REQUIRES(mutex);
   void end_sweep() TPE_REQUIRES(mutex);
 
-  [[nodiscard]] std::uint64_t pushed() const { return pushed_.load(); }
-  [[nodiscard]] std::uint64_t popped() const { return popped_.load(); }
-  [[nodiscard]] bool empty() const;
+  [[nodiscard]] std::uint64_t pushed() const TPE_EXCLUDES(mutex) { return pushed_.load(mutex); }
+  [[nodiscard]] std::uint64_t popped() const TPE_EXCLUDES(mutex) { return popped_.load(mutex); }
+  [[nodiscard]] bool empty() const TPE_EXCLUDES(mutex);
 
   const End next;               // where the task is that would run next, and where a search begins
   Lane* const older;            // in the queue's list
@@ -54,6 +54,7 @@ class alignas(platform::cache_line) Lane {
   Task take_from_the_middle(Task& slot) TPE_REQUIRES(mutex);
   TPE_OUT_OF_LINE void tidy() TPE_REQUIRES(mutex);
   void close_holes() TPE_REQUIRES(mutex);
+  [[nodiscard]] bool seems_empty() const;
   [[nodiscard]] bool has_tasks() const TPE_REQUIRES(mutex) { return slots_ && !slots_->empty(); }
 
   std::optional<Slots> slots_ TPE_GUARDED_BY(mutex);  // neither end is a hole
@@ -61,8 +62,8 @@ class alignas(platform::cache_line) Lane {
   std::size_t swept_ TPE_GUARDED_BY(mutex) = 0;
   bool has_been_large_ TPE_GUARDED_BY(mutex) = false;
   std::unique_ptr<TaskIndex<Task*>> index_;
-  Atomic<std::uint64_t> pushed_{0};
-  Atomic<std::uint64_t> popped_{0};
+  GuardedCounter pushed_;
+  GuardedCounter popped_;
 };
 
 }  // namespace TPE_NAMESPACE::detail
