@@ -100,7 +100,7 @@ def figure(value: float) -> str:
 
 def cell(samples: list[float]) -> str:
     if len(samples) < 2:
-        return figure(samples[0]) if samples else "n/a"
+        return figure(samples[0]) if samples else ""
     return f"{figure(statistics.median(samples))} ({figure(min(samples))}-{figure(max(samples))})"
 
 
@@ -113,21 +113,30 @@ def advantages(row: Row, samples: Samples) -> dict[str, float]:
 
 
 def markdown(header: list[str], lines: list[list[str]]) -> str:
-    return "\n".join("| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *lines])
+    return "\n".join(f"|{'|'.join(cells)}|" for cells in [header, ["---"] * len(header), *lines])
 
 
-def table_of_times(rows: list[Row], peers: list[str], samples: Samples) -> str:
+def table(rows: list[Row], peers: list[str], samples: Samples, counts: dict[Row, Counts]) -> str:
     def line(row: Row) -> list[str]:
         ratios = advantages(row, samples).values()
-        verdict = [f"{min(ratios):.2f}x", f"{statistics.median(ratios):.2f}x"] if ratios else ["n/a", "n/a"]
-        return [row.label(), *(cell(samples[row.workload][name]) for name in [row.pool, *peers]), *verdict]
+        cells = [cell(samples[row.workload][name]) for name in [row.pool, *peers]]
+        return [row.label(), f"{min(ratios):.2f}x" if ratios else "", *cells, str(counts.get(row, ""))]
 
-    return markdown(["Work", "tpe", *peers, "vs best peer", "vs median peer"], [line(row) for row in rows])
+    return markdown(["Work", "vs best peer", "tpe", *peers, "Counts"], [line(row) for row in rows])
 
 
-def table_of_counts(counts: dict[Row, Counts]) -> str:
-    lines = [[row.label(), f"{each.instructions:,.0f}", f"{each.allocations:.2f}"] for row, each in counts.items()]
-    return markdown(["For one operation of the row", "Instructions", "Allocations"], lines)
+def headline(samples: Samples) -> str:
+    """For the README."""
+
+    def against_best(workload: str, pool: str) -> str:
+        row = next(row for row in ROWS if (row.workload, row.pool) == (workload, pool))
+        return f"{figure(statistics.median(samples[workload][pool]))} ns ({min(advantages(row, samples).values()):.1f}x)"
+
+    return (
+        f"A tiny task takes {against_best('one_producer', 'default')} on the default pool\n"
+        f"  and {against_best('one_producer', 'server_pool')} on `server_pool`. One that a task submits takes"
+        f" {against_best('tree', 'work_stealing_pool')} on `work_stealing_pool`."
+    )
 
 
 def bars(rows: list[Row], samples: Samples) -> Iterator[chart.Bar]:
@@ -137,17 +146,18 @@ def bars(rows: list[Row], samples: Samples) -> Iterator[chart.Bar]:
             yield chart.Bar(row.label(), ratios[best], best)
 
 
-def publish(sections: dict[str, str], svg: str) -> None:
-    """Each section replaces what stands between its two marks."""
-    docs = Path(os.environ["BUILD_WORKSPACE_DIRECTORY"]) / "docs"
-    page = (docs / "results.md").read_text()
-    for name, text in sections.items():
-        begin, end = f"<!-- {name} -->", f"<!-- end of {name} -->"
-        before, _, after = re.split(f"{begin}|{end}", page)
-        page = f"{before}{begin}\n{text}\n{end}{after}"
-    (docs / "results.md").write_text(page)
-    (docs / "ratios.svg").write_text(svg)
-    print(f"\nWrote {docs / 'results.md'} and {docs / 'ratios.svg'}.")
+def replace_between_marks(page: Path, text: str) -> None:
+    begin, end = "<!-- benchmark -->", "<!-- end of benchmark -->"
+    before, _, after = re.split(f"{begin}|{end}", page.read_text())
+    page.write_text(f"{before}{begin}{text}{end}{after}")
+
+
+def publish(results: str, readme: str, svg: str) -> None:
+    root = Path(os.environ["BUILD_WORKSPACE_DIRECTORY"])
+    replace_between_marks(root / "docs/results.md", f"\n{results}\n\n")
+    replace_between_marks(root / "README.md", readme)
+    (root / "docs/ratios.svg").write_text(svg)
+    print("\nWrote README.md, docs/results.md and docs/ratios.svg.")
 
 
 def parse_options() -> argparse.Namespace:
@@ -164,9 +174,9 @@ def parse_options() -> argparse.Namespace:
         choices=list(dict.fromkeys(row.workload for row in ROWS)),
         help="default: all when quiet, else the first four",
     )
-    parser.add_argument("--count", action="store_true", help="also count instructions and allocations, with valgrind")
+    parser.add_argument("--count", action="store_true", help="also count what an operation costs, with valgrind")
     parser.add_argument(
-        "--publish", action="store_true", help="count and time every row when quiet, and write the results into docs/"
+        "--publish", action="store_true", help="count and time every row when quiet, and write the results into the manual"
     )
     options = parser.parse_args()
     if options.publish and (options.workloads or options.server):
@@ -190,16 +200,14 @@ def main() -> None:
         everyone = {"tpe": [str(HERE / POOLS["default"])]} | peers
         versions = ", ".join(f"{name} {ask(contender, 'version', 2)}" for name, contender in everyone.items()) + "."
         print(versions, flush=True)
-        counts = table_of_counts(count(chosen_rows(options, "quiet"))) if options.count or options.publish else ""
-        if counts:
-            print(f"\n{counts}", flush=True)
+        counts = count(chosen_rows(options, "quiet")) if options.count or options.publish else {}
         for condition in ["quiet"] if options.publish else options.conditions:
             rows = chosen_rows(options, condition)
             samples, caption = measure(rows, peers, condition, options.rounds, end)
-            times = f"{caption}\n\n{table_of_times(rows, list(peers), samples)}"
+            times = f"{caption}\n\n{table(rows, list(peers), samples, counts)}"
             print(f"\n{times}", flush=True)
         if options.publish:
-            publish({"times": f"{versions}\n{times}", "counts": counts}, chart.draw(list(bars(rows, samples))))
+            publish(f"{versions}\n{times}", headline(samples), chart.draw(list(bars(rows, samples))))
 
 
 if __name__ == "__main__":

@@ -105,6 +105,10 @@ void measure_composition(const std::string& workload, Pool& pool) {
   if constexpr (requires { pool.chain(1); }) {
     if (workload == "chain") std::cout << warm([&](int n) { return nanoseconds_per_link(pool, n); }, 100'000);
   }
+  if constexpr (requires { pool.bytes_per_timer(); }) {
+    if (workload == "timer_memory") std::cout << pool.bytes_per_timer();
+    if (workload == "link_memory") std::cout << pool.bytes_per_link();
+  }
   if constexpr (requires { pool.for_each(1, [](int) {}); }) {
     if (workload == "large_loop") std::cout << microseconds_per_loop(pool, 10'000'000, 15);
     if (workload == "small_loop") std::cout << microseconds_per_loop(pool, 10'000, 5000);

@@ -1,4 +1,4 @@
-"""counts.py CONTENDER WORKLOAD SIZE SIZE: prints the instructions and allocations of one operation. Needs valgrind.
+"""counts.py CONTENDER WORKLOAD SIZE SIZE: prints what one operation costs. Needs valgrind.
 
 Callgrind counts two runs, which are subtracted to leave out the program's start and end. It runs one thread at a time,
 so these are the costs without contention. They include the workload's own.
@@ -10,21 +10,26 @@ import sys
 import tempfile
 from typing import NamedTuple
 
+CALLGRIND = ["valgrind", "-q", "--tool=callgrind", "--collect-bus=yes", "--compress-strings=no"]
 ALLOCATION = re.compile(r"^cfn=(?:malloc|calloc|realloc|aligned_alloc|memalign|posix_memalign)\ncalls=(\d+)", re.M)
 
 
 class Counts(NamedTuple):
     instructions: float
     allocations: float
+    atomic_writes: float  # the instructions that lock a cache line
+
+    def __str__(self) -> str:
+        return f"{self.instructions:,.0f}/{self.allocations:.2f}/{self.atomic_writes:,.0f}"
 
 
 def count_run(contender: str, workload: str, size: int) -> tuple[int, Counts]:
     with tempfile.NamedTemporaryFile("r") as output:
-        callgrind = ["valgrind", "-q", "--tool=callgrind", "--compress-strings=no", f"--callgrind-out-file={output.name}"]
-        operations = subprocess.check_output([*callgrind, contender, workload, "2", str(size)], text=True)
+        command = [*CALLGRIND, f"--callgrind-out-file={output.name}", contender, workload, "2", str(size)]
+        operations = subprocess.check_output(command, text=True)
         profile = output.read()
-    instructions = int(re.findall(r"^summary: (\d+)", profile, re.M)[0])
-    return int(operations), Counts(instructions, sum(map(int, ALLOCATION.findall(profile))))
+    instructions, atomic_writes = map(int, re.findall(r"^summary: (\d+) (\d+)", profile, re.M)[0])
+    return int(operations), Counts(instructions, sum(map(int, ALLOCATION.findall(profile))), atomic_writes)
 
 
 def count_operation(contender: str, workload: str, sizes: tuple[int, int]) -> Counts:
@@ -34,4 +39,4 @@ def count_operation(contender: str, workload: str, sizes: tuple[int, int]) -> Co
 
 if __name__ == "__main__":
     counts = count_operation(sys.argv[1], sys.argv[2], (int(sys.argv[3]), int(sys.argv[4])))
-    print(f"{counts.instructions:,.0f} instructions and {counts.allocations:.2f} allocations")
+    print(f"Instructions/allocations/atomic writes: {counts}")

@@ -33,7 +33,7 @@ ROWS = [
     Row("round_trip_after_idle", "submit then get after 500 us idle, us", sizes=(100, 400)),
     Row("caller_runs", "queue of 1,024 with caller-runs, ns a task", sizes=TASKS),
     Row("idle", "idle for a second, ms of CPU", is_steady=True),
-    Row("memory", "bytes for each queued task", is_steady=True),
+    Row("memory", "bytes for each queued task", sizes=TASKS, is_steady=True),
     Row("tree", "tasks that submit tasks, ns a task", "work_stealing_pool", (13, 16)),
     Row("fork_and_join", "fork and join, ns a fork", "work_stealing_pool", (18, 24)),
     Row("one_producer", "1 producer, ns a task", "work_stealing_pool", TASKS),
@@ -43,6 +43,8 @@ ROWS = [
     Row("median_lateness", "lateness of a timer, median, us", sizes=(100, 400)),
     Row("tail_lateness", "lateness of a timer, 99th percentile, us", sizes=(100, 400)),
     Row("chain", "a chain of 100,000 continuations, ns each", sizes=(10_000, 60_000)),
+    Row("timer_memory", "bytes for each timer", is_steady=True),
+    Row("link_memory", "bytes for each continuation", is_steady=True),
     Row("large_loop", "a loop over 10,000,000 cells, us", sizes=(1, 2)),
     Row("small_loop", "a loop over 10,000 cells, us", sizes=(50, 250)),
 ]

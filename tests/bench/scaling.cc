@@ -100,28 +100,6 @@ void print_composition_growth() {
   });
 }
 
-template <class Add>
-void print_bytes_each(const char* what, Add add) {
-  std::cout << "| " << what;
-  for (const int count : {100'000, 1'000'000}) {
-    const auto allocated = [] { return static_cast<double>(mallinfo2().uordblks + mallinfo2().hblkhd); };
-    TpePool pool(2);
-    Promise<void> promise;
-    Future<void> last = promise.future();
-    const double before = allocated();
-    for (int i = 0; i < count; ++i) add(pool, last);
-    std::cout << " | " << (allocated() - before) / count;
-  }
-  std::cout << " |\n";
-}
-
-void print_composition_memory() {
-  std::cout << "\n| Bytes for each | Of 100,000 | Of 1,000,000 |\n|---|---|---|\n";
-  print_bytes_each("timer", [](TpePool& pool, Future<void>& /*last*/) { pool.timers.after(forever); });
-  print_bytes_each("continuation",
-                   [](TpePool& pool, Future<void>& last) { last = std::move(last).then(pool.pool, [] {}); });
-}
-
 void print_burst() {
   const auto print = [allocated = mallinfo2().uordblks, resident = process_status("VmRSS")](const char* when) {
     std::cout << "| " << when << " | " << (mallinfo2().uordblks - allocated) / 1024 << " | "
@@ -165,7 +143,6 @@ int main() try {
   std::cout << std::fixed << std::setprecision(1);
   tpe::bench::print_burst();
   tpe::bench::print_cycles();
-  tpe::bench::print_composition_memory();
   tpe::bench::print_growth_table();
   tpe::bench::print_composition_growth();
 } catch (const std::exception& error) {

@@ -6,8 +6,6 @@ namespace {
 struct StealingPool : tpe::bench::TpePool {
   explicit StealingPool(int workers) : TpePool(tpe::work_stealing_pool(workers)) {}
 
-  static void with_caller_runs() = delete;  // its queue has no bound
-
   int fibonacci(int n) {
     if (n < 2) return n;
     tpe::Future<int> second = pool.submit([this, n] { return fibonacci(n - 2); });

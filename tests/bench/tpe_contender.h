@@ -13,11 +13,6 @@ struct TpePool {
   explicit TpePool(int workers) : TpePool(Options{.core_pool_size = workers}) {}
   explicit TpePool(Options options) : pool(std::move(options)) {}
 
-  static TpePool with_caller_runs(int workers, int capacity) {
-    return TpePool(
-        {.core_pool_size = workers, .queue = bounded_queue(capacity), .rejection_policy = caller_runs_policy()});
-  }
-
   static std::string version() {
 #ifdef NDEBUG
     return "(compiler " __VERSION__ ", -O2)";

@@ -130,8 +130,7 @@ double idle_cpu_milliseconds(Pool& pool) {
 }
 
 template <class Pool>
-double bytes_per_queued_task(Pool& pool, int workers) {
-  constexpr int tasks = 1'000'000;
+double bytes_per_queued_task(Pool& pool, int workers, int tasks = 1'000'000) {
   Countdown blocked(workers);
   Countdown done(tasks + workers);
   std::promise<void> release;
@@ -186,6 +185,7 @@ int perform(const std::string& workload, int workers, int size) {
   tiny_tasks(pool, 1, 100);
   if (workload == "one_producer") return tiny_tasks(pool, 1, size), size;
   if (workload == "four_producers") return tiny_tasks(pool, 4, size), size;
+  if (workload == "memory") return bytes_per_queued_task(pool, workers, size), size;
   if (workload == "tree") {
     Tree tree(pool, size);
     return tree.nanoseconds_per_task(), tree.tasks();
