@@ -19,7 +19,7 @@ class Interrupted : public std::runtime_error {
   Interrupted() : std::runtime_error("tpe: the task was interrupted while it waited") {}
 };
 
-// The time for a result has run out, as in invoke_any.
+// The time for a result has run out, as in invoke_any and Scheduler::within.
 class TimedOut : public std::runtime_error {
  public:
   TimedOut() : std::runtime_error("tpe: there was no result within the time-out") {}

@@ -12,6 +12,8 @@
 namespace TPE_NAMESPACE {
 
 class ThreadPoolExecutor;
+template <class T>
+class SharedFuture;
 
 namespace detail {
 struct FutureAccess;
@@ -95,6 +97,9 @@ class Future {
   template <class F>
   void on_done(F&& callback) &&;
 
+  // So does this, which is in shared_future.h.
+  SharedFuture<T> share() &&;
+
   // These only say what is wrong.
   template <class F>
   Future then(ThreadPoolExecutor& /*pool*/, F&& /*callable*/, Priority /*priority*/ = {}) const& {
@@ -104,6 +109,11 @@ class Future {
   template <class F>
   void on_done(F&& /*callback*/) const& {
     static_assert(detail::never<F>, "tpe: on_done consumes its future: write std::move(future).on_done(...)");
+  }
+  template <class Never = T>
+  Future share() const& {
+    static_assert(detail::never<Never>, "tpe: share consumes its future: write std::move(future).share()");
+    return {};
   }
   using promise_type = detail::CoroutineWithoutHeader<T>;
 

@@ -20,6 +20,7 @@ namespace detail {
 
 class Pool;
 class Rejector;
+class ScopeCore;
 
 struct Refusal {
   RejectReason reason;
@@ -65,6 +66,7 @@ class RejectedExecution : public std::runtime_error {
 
  private:
   friend class detail::Rejector;
+  friend class detail::ScopeCore;
   RejectedExecution(RejectReason reason, const char* message);
 
   RejectReason reason_;

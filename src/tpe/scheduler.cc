@@ -6,11 +6,16 @@
 
 namespace TPE_NAMESPACE {
 
-Scheduler::Scheduler(ThreadPoolExecutor& pool) : queue_(std::make_shared<detail::TimerQueue>(detail::PoolRef(pool))) {}
+Scheduler::Scheduler(ThreadPoolExecutor& pool)
+    : queue_(std::make_shared<detail::TimerQueue>(detail::PoolRef(pool))),
+      limits_(std::make_shared<detail::TimerQueue>(detail::PoolRef(pool))) {}
 
-Scheduler::~Scheduler() { queue_->close(); }
+Scheduler::~Scheduler() {
+  limits_->close();
+  queue_->close();
+}
 
-std::size_t Scheduler::pending() const { return queue_->size(); }
+std::size_t Scheduler::pending() const { return queue_->size() + limits_->size(); }
 
 Scheduler::Schedule Scheduler::series(Repeat repeat, Duration period) {
   if (period <= Duration()) throw std::invalid_argument("tpe: the period of a series must be positive");

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tpe/detail/compose/time_limit.h"
 #include "tpe/detail/compose/timer.h"
 #include "tpe/duration.h"
 #include "tpe/future.h"
@@ -13,9 +14,9 @@
 
 namespace TPE_NAMESPACE {
 
-// Hands tasks to a pool when they are due, and never early. It has one thread, started by the first timer. If that
-// start fails, the call throws and nothing is scheduled. Every member is thread-safe, and the pool may be destroyed
-// first. A task that the pool refuses ends with the policy's exception, or else is cancelled.
+// Hands tasks to a pool when they are due, and never early. It has one thread, started by the first timer, and
+// another for `within`. If a start fails, the call throws and nothing is scheduled. Every member is thread-safe, and
+// the pool may be destroyed first. A task that the pool refuses ends with the policy's exception, or else is cancelled.
 class Scheduler {
  public:
   explicit Scheduler(ThreadPoolExecutor& pool);
@@ -62,7 +63,25 @@ class Scheduler {
     return add<void>(series(Repeat::with_fixed_delay, delay), std::forward<F>(callable), priority);
   }
 
-  // The timers that are not yet due, and the series that have not ended.
+  // The same result, or TimedOut. At the limit it cancels the work with an interrupt, for which it needs no worker, and
+  // it is done once that work has stopped. If this throws, the future is left as it was.
+  template <class T>
+  Future<T> within(Duration limit, Future<T>&& future) {
+    detail::FutureAccess::require_valid(future);
+    auto limited = std::make_shared<detail::Forwarding<T, detail::TimeLimit>>(limits_);
+    limited->start(detail::FutureAccess::core(future), limit);
+    (void)detail::FutureAccess::release(std::move(future));
+    return Future<T>(std::move(limited));
+  }
+
+  // This only says what is wrong.
+  template <class T>
+  Future<T> within(Duration /*limit*/, const Future<T>& /*future*/) {
+    static_assert(detail::never<T>, "tpe: within consumes its future: write within(limit, std::move(future))");
+    return {};
+  }
+
+  // The timers and limits that are not yet due, and the series that have not ended.
   [[nodiscard]] std::size_t pending() const;
 
  private:
@@ -81,6 +100,7 @@ class Scheduler {
   }
 
   const std::shared_ptr<detail::TimerQueue> queue_;
+  const std::shared_ptr<detail::TimerQueue> limits_;  // apart, since a pool's policy can hold up the other's thread
 };
 
 }  // namespace TPE_NAMESPACE

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "tpe/detail/compose/collecting.h"
 #include "tpe/detail/compose/gathering.h"
 #include "tpe/future.h"
 
@@ -64,7 +65,17 @@ Future<WhenAny<T>> when_any(std::vector<Future<T>>&& futures) {
   return detail::GatheringState<T, WhenAny<T>>::gather(std::move(futures));
 }
 
-// These two only say what is wrong. Their first parameter keeps them from being taken for `when_all<T>`.
+// The results in their order, or nothing if T is void. The first failure or cancel among them cancels the rest with an
+// interrupt, and is the outcome once they have stopped. Later failures go to on_error.
+template <class T>
+Future<detail::Collected<T>> collect(std::vector<Future<T>>&& futures) {
+  for (const Future<T>& future : futures) detail::FutureAccess::require_valid(future);
+  auto state = std::make_shared<detail::CollectingState<T>>(futures);
+  state->start();
+  return Future<detail::Collected<T>>(std::move(state));
+}
+
+// These only say what is wrong. Their first parameter keeps them from being taken for `when_all<T>`.
 template <int = 0, class T>
 Future<std::vector<Future<T>>> when_all(const std::vector<Future<T>>& /*futures*/) {
   static_assert(detail::never<T>, "tpe: when_all consumes its futures: write when_all(std::move(futures))");
@@ -74,6 +85,12 @@ Future<std::vector<Future<T>>> when_all(const std::vector<Future<T>>& /*futures*
 template <int = 0, class T>
 Future<WhenAny<T>> when_any(const std::vector<Future<T>>& /*futures*/) {
   static_assert(detail::never<T>, "tpe: when_any consumes its futures: write when_any(std::move(futures))");
+  return {};
+}
+
+template <int = 0, class T>
+Future<detail::Collected<T>> collect(const std::vector<Future<T>>& /*futures*/) {
+  static_assert(detail::never<T>, "tpe: collect consumes its futures: write collect(std::move(futures))");
   return {};
 }
 

@@ -7,14 +7,14 @@ _BY_PROPERTY = {
     "composed_future_settles": [
         ("refusal_is_lost", "owner_->refusal_ = std::move(refusal_);", ""),
         ("failure_does_not_skip", "if (!done->has_result()) break;", ""),
-        ("when_all_ends_one_early", "if (awaited_.fetch_sub(1) > 1) return; keep_result", "if (awaited_.fetch_sub(1) != 2U) return; keep_result"),
+        ("when_all_ends_one_early", "if (awaited_.fetch_sub(1) > 1) return; conclude", "if (awaited_.fetch_sub(1) != 2U) return; conclude"),
         ("when_any_goes_on_listening", "watch.input.lock()->stop_listening();", ";"),
         ("series_outlives_its_pool", "if (!has_run && queue_->pool.is_shut_down_or_gone())", "if (false)"),
     ],
     "cancel_reaches_work_beneath": [
-        ("cancel_stops_at_the_first_stage", "if (awaited) awaited->cancel(", "if (false) awaited->cancel("),
+        ("cancel_stops_at_the_first_stage", "if (awaited) own().pass_cancel_to(", "if (false) own().pass_cancel_to("),
         ("early_cancel_is_forgotten", "if (cancel != Cancel::none)", "if (false)"),
-        ("cancel_loses_its_interrupt", "future->cancel(cancel == Cancel::with_interrupt);", "future->cancel(false);"),
+        ("cancel_loses_its_interrupt", "cancel == Cancel::with_interrupt);", "false);"),
         ("cancelled_job_drops_its_future", "if (returned) return follow_or_pass_up();", "if (returned && !done->is_cancelled()) return follow_or_pass_up();"),
         ("when_any_ignores_a_cancel", "|| !own().refuse_cancels()", ""),
         ("running_coroutine_is_not_interrupted", "driver_->own().attach(*Run::current());", ";"),

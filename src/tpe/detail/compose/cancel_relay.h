@@ -11,6 +11,7 @@ namespace TPE_NAMESPACE::detail {
 class CancelRelay : public Driver, public std::enable_shared_from_this<CancelRelay> {
  public:
   void on_cancel(bool interrupt_if_running) noexcept override {
+    if (relay_.requests.fetch_add(1) > 0) return;  // the call that is under way goes round again
     relay_.interrupt_if_running = interrupt_if_running;
     relay_.on_done(share<DoneListener>(relay_));
   }
@@ -31,9 +32,14 @@ class CancelRelay : public Driver, public std::enable_shared_from_this<CancelRel
  private:
   struct Relay final : Callback {
     explicit Relay(CancelRelay& owner) noexcept : driver(owner) {}
-    void call() noexcept override { driver.cancel_beneath(interrupt_if_running); }
+    void call() noexcept override {
+      do {
+        driver.cancel_beneath(interrupt_if_running);
+      } while (requests.fetch_sub(1) > 1);
+    }
 
     CancelRelay& driver;
+    Atomic<int> requests{0};
     bool interrupt_if_running = false;
   };
 

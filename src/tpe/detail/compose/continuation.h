@@ -76,18 +76,6 @@ decltype(auto) continue_with(F& callable, Future<T>& input) {
   }
 }
 
-template <class Returned>
-struct Unwrapped {
-  using Result = Returned;
-  static constexpr bool is_future = false;
-};
-
-template <class T>
-struct Unwrapped<Future<T>> {
-  using Result = T;
-  static constexpr bool is_future = true;
-};
-
 template <class T, class F>
 using ReturnOfContinuation =
     Unwrapped<std::remove_cv_t<decltype(detail::continue_with(std::declval<F&>(), std::declval<Future<T>&>()))>>;

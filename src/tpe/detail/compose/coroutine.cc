@@ -20,6 +20,8 @@ void CoroutineDriver::throw_if_cancelled() const {
 // If the future was done already, this is where the coroutine meets its pool.
 void CoroutineDriver::after_await(FutureCore& awaited) {
   own().inherit(awaited.heritage());
+  if (awaited.failure()) awaited.share_sinks_with(own());
+  if (own().is_cancelled()) own().pass_cancel_to(awaited, false);  // too late to stop it, but not to save its failure
   throw_if_cancelled();
 }
 

@@ -14,7 +14,7 @@ void Follower::set_awaited(const std::shared_ptr<FutureCore>& future) noexcept {
     help = help_;
     cancel = cancel_;
   }
-  if (cancel != Cancel::none) future->cancel(cancel == Cancel::with_interrupt);
+  if (cancel != Cancel::none) own().pass_cancel_to(*future, cancel == Cancel::with_interrupt);
   help.offer(future);
 }
 
@@ -30,7 +30,18 @@ void Follower::cancel_beneath(bool interrupt_if_running) noexcept {
     cancel_ = interrupt_if_running ? Cancel::with_interrupt : Cancel::quietly;
     awaited = awaited_;
   }
-  if (awaited) awaited->cancel(interrupt_if_running);
+  if (awaited) own().pass_cancel_to(*awaited, interrupt_if_running);
+}
+
+std::weak_ptr<ScopeCore> Follower::scope() noexcept {
+  const Lock lock(mutex_);
+  return scope_;
+}
+
+std::shared_ptr<FutureCore> Follower::enter(const std::weak_ptr<ScopeCore>& scope) noexcept {
+  const Lock lock(mutex_);
+  scope_ = scope;
+  return awaited_;
 }
 
 void Follower::accept_help(const Help& help) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "tpe/detail/compose/acting.h"
 #include "tpe/detail/compose/cancel_relay.h"
 #include "tpe/detail/compose/helper.h"
 
@@ -17,6 +18,10 @@ class Follower : public CancelRelay {
   void set_awaited(const std::shared_ptr<FutureCore>& future) noexcept TPE_EXCLUDES(mutex_);
   std::shared_ptr<FutureCore> take_awaited() noexcept TPE_EXCLUDES(mutex_);
 
+  // The TaskScope that its code is a task of: the one whose task made it, or that has adopted it.
+  [[nodiscard]] std::weak_ptr<ScopeCore> scope() noexcept TPE_EXCLUDES(mutex_);
+  std::shared_ptr<FutureCore> enter(const std::weak_ptr<ScopeCore>& scope) noexcept final TPE_EXCLUDES(mutex_);
+
  protected:
   using CancelRelay::CancelRelay;
 
@@ -27,6 +32,7 @@ class Follower : public CancelRelay {
 
   std::shared_ptr<FutureCore> awaited_ TPE_GUARDED_BY(mutex_);
   Help help_ TPE_GUARDED_BY(mutex_);
+  std::weak_ptr<ScopeCore> scope_ TPE_GUARDED_BY(mutex_) = Acting::scope_here();
   BriefMutex mutex_;
   Cancel cancel_ TPE_GUARDED_BY(mutex_) = Cancel::none;
 };

@@ -25,6 +25,7 @@ void Gathering::start() noexcept {
 }
 
 void Gathering::on_input_done(Watch& watch) noexcept {
+  if (wants_ == Wants::all) inspect(*watch.input.lock());
   Watch* none = nullptr;
   if (wants_ == Wants::any && first_.compare_exchange_strong(none, &watch) && try_finish_early()) return;
   count_down();
@@ -43,15 +44,16 @@ bool Gathering::try_finish_early() noexcept {
 
 void Gathering::count_down() noexcept {
   if (awaited_.fetch_sub(1) > 1) return;
+  conclude();
+}
+
+void Gathering::conclude() noexcept {
   keep_result(0);
   own().finish();
 }
 
-// Last to first, so that a worker which an interrupt frees does not start an input that we are about to cancel.
 void Gathering::cancel_beneath(bool interrupt_if_running) noexcept {
-  for (auto watch = watches_.rbegin(); watch != watches_.rend(); ++watch) {
-    if (const std::shared_ptr<FutureCore> input = watch->input.lock()) input->cancel(interrupt_if_running);
-  }
+  cancel_inputs([&](FutureCore& input) { own().pass_cancel_to(input, interrupt_if_running); });
 }
 
 Help Gathering::help() noexcept {

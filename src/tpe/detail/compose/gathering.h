@@ -9,7 +9,8 @@
 
 namespace TPE_NAMESPACE::detail {
 
-// when_all and when_any, apart from their types. Once cancelled, either waits for every input, since nobody else can.
+// when_all and when_any apart from their types, and the base of `collect`. Once cancelled, each waits for every input,
+// since nobody else can.
 class Gathering : public CancelRelay {
  public:
   enum class Wants { all, any };
@@ -30,6 +31,18 @@ class Gathering : public CancelRelay {
 
   // `first` is the input that was done first, if any is wanted.
   virtual void keep_result(std::size_t first) noexcept = 0;
+
+  // For a variant of `all`: as each input is done, and after the last.
+  virtual void inspect(FutureCore& /*input*/) noexcept {}
+  virtual void conclude() noexcept;
+
+  // Last to first, so that a worker which an interrupt frees does not start an input that is about to be cancelled.
+  template <class Cancel>
+  void cancel_inputs(Cancel cancel) noexcept {
+    for (auto watch = watches_.rbegin(); watch != watches_.rend(); ++watch) {
+      if (const std::shared_ptr<FutureCore> input = watch->input.lock()) cancel(*input);
+    }
+  }
 
  private:
   struct Watch final : Callback {

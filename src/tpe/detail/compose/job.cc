@@ -16,13 +16,22 @@ std::exception_ptr submit_job(FutureCore& job, Task task, const PoolRef& pool) n
   try {
     if (const std::shared_ptr<Pool> alive = pool.lock()) alive->execute(task);
     return nullptr;
-  } catch (const Interrupted&) {  // the policy was waiting for room, on a thread that has been told to stop
-    refusal = nullptr;
   } catch (...) {
     refusal = std::current_exception();
   }
   job.cancel_if_unstarted();  // the policy may have kept the task before it threw
   return refusal;
+}
+
+// The policy was waiting for room, on a thread that has been told to stop.
+bool is_interruption(const std::exception_ptr& refusal) noexcept {
+  try {
+    std::rethrow_exception(refusal);
+  } catch (const Interrupted&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -34,9 +43,22 @@ class JobOwner::Job final : public FutureState<void>, public DoneListener {
  public:
   Job(std::shared_ptr<JobOwner> owner, PoolRef pool) noexcept : owner_(std::move(owner)), pool_(std::move(pool)) {}
 
-  void submit(Task task) noexcept {
-    refusal_ = submit_job(*this, std::move(task), pool_);
+  std::exception_ptr submit(Task task) noexcept {
+    const std::exception_ptr refusal = submit_job(*this, std::move(task), pool_);
+    if (refusal && !is_interruption(refusal)) refusal_ = refusal;
     tell_owner_if_last();
+    return refusal && is_cancelled() ? refusal : nullptr;
+  }
+
+  bool try_submit(Task task) noexcept {
+    bool is_accepted = false;
+    try {
+      const std::shared_ptr<Pool> alive = pool_.lock();
+      is_accepted = alive && !alive->accept_or_refuse(task);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): no memory is one more refusal
+    }
+    if (is_accepted) tell_owner_if_last();
+    return is_accepted;
   }
 
  private:
@@ -69,21 +91,32 @@ class JobOwner::Job final : public FutureState<void>, public DoneListener {
   bool has_run_ = false;
 };
 
-void JobOwner::start_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool, TaskId id, Priority priority,
-                         Follower* follower) noexcept {
+std::exception_ptr JobOwner::start_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool, TaskId id,
+                                       Priority priority, Follower* follower) noexcept {
   std::shared_ptr<Job> job;
   try {
     job = std::make_shared<Job>(owner, pool);
   } catch (const std::bad_alloc&) {
     owner->refusal_ = std::current_exception();
-    return owner->on_done(owner);
+    owner->on_done(owner);
+    return std::current_exception();
   }
   job->listen(job);
   Task task = FutureCore::make_task(job, priority);
   TaskAccess::set_id(task, id);
   job->set_id(id);
   if (follower != nullptr) follower->set_awaited(job);
-  job->submit(std::move(task));
+  return job->submit(std::move(task));
+}
+
+bool JobOwner::try_start_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool) noexcept {
+  try {
+    const auto job = std::make_shared<Job>(owner, pool);
+    job->listen(job);
+    return job->try_submit(FutureCore::make_task(job, Priority()));
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 }  // namespace TPE_NAMESPACE::detail

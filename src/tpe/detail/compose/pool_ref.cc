@@ -33,6 +33,11 @@ void PoolRef::report_error(TaskId id, const std::exception_ptr& error) const noe
   pool ? pool->hooks().report_error(id, error) : print_error(id, error);
 }
 
+std::shared_ptr<const ErrorSink> PoolRef::errors() const noexcept {
+  const std::shared_ptr<Pool> pool = lock_if_usable();
+  return pool ? pool->hooks().lasting() : nullptr;
+}
+
 Heritage PoolRef::heritage() const noexcept {
   const std::shared_ptr<Pool> pool = lock_if_usable();
   return pool && pool->server() != nullptr ? pool->server()->heritage() : Heritage();

@@ -26,7 +26,8 @@ class PoolRef {
   // To its on_error, or to standard error once it is gone.
   void report_error(TaskId id, const std::exception_ptr& error) const noexcept;
 
-  // Empty once it is gone.
+  // Both are empty once it is gone.
+  [[nodiscard]] std::shared_ptr<const ErrorSink> errors() const noexcept;
   [[nodiscard]] Heritage heritage() const noexcept;
 
   // For a task that is done with, while its submitter may be waiting for room.

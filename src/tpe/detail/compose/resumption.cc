@@ -85,6 +85,7 @@ void Resumption::run_part_as_sequel() noexcept {
 
 void Resumption::run_part() {
   has_resumed_ = true;
+  const Acting acting(driver_.get());
   const auto resume = [this] {
     const CoroutinePart part(*this);
     coroutine_.resume();

@@ -25,6 +25,7 @@ void Stage::start_job(const PoolRef& pool, TaskId id) noexcept {
 
 // A wrapper that does not call its task has dropped it.
 void Stage::run_job(FutureCore& job) {
+  const Acting acting(this);
   if (context_.empty() && runs_ == Runs::once) return run_callable();
   if (context_.run([&] { run_in_context(job); })) return;
   if (runs_ == Runs::many_times) capture_context();
@@ -51,10 +52,7 @@ void Stage::call() noexcept { on_awaited_done(take_awaited().get()); }
 void Stage::finish_like(FutureCore* done) noexcept {
   std::exception_ptr failure = take_refusal();
   if (done != nullptr && done->has_result()) return own().finish();
-  if (done != nullptr && !done->is_cancelled()) {
-    failure = done->take_failure();
-    own().inherit({.error_sink = done->heritage().error_sink});
-  }
+  if (done != nullptr && !done->is_cancelled()) failure = done->pass_failure_to(own());
   failure ? own().finish(std::move(failure)) : own().finish_as_cancelled();
 }
 

@@ -1,7 +1,5 @@
 #include "tpe/detail/compose/timer.h"
 
-#include <algorithm>
-
 #include "tpe/detail/compose/timer_queue.h"
 #include "tpe/rejection.h"
 
@@ -20,22 +18,17 @@ bool is_saturation(const std::exception_ptr& refusal) noexcept {
 
 }  // namespace
 
-TimePoint later_by(TimePoint time, Duration delay) noexcept {
-  const std::chrono::nanoseconds wait = std::max(delay, Duration()).nanoseconds();
-  return wait < TimePoint::max() - time ? time + wait : TimePoint::max();
-}
-
 Timer::Timer(FutureCore& own, std::shared_ptr<TimerQueue> queue, const Schedule& schedule, Priority priority)
     : Stage(own, queue->pool, priority, schedule.repeat == Repeat::never ? Runs::once : Runs::many_times),
       queue_(std::move(queue)),
       schedule_(schedule) {}
 
 void Timer::start() {
-  if (!queue_->add(share(*this), schedule_.due)) own().finish_as_cancelled();
+  if (!queue_->add(share<Alarm>(*this), schedule_.due)) own().finish_as_cancelled();
 }
 
 // Each run of a series is a task of its own.
-void Timer::hand_to_pool() noexcept { start_job(queue_->pool, repeats() ? TaskAccess::new_id() : own().id()); }
+void Timer::ring() noexcept { start_job(queue_->pool, repeats() ? TaskAccess::new_id() : own().id()); }
 
 // Whoever takes a waiting timer out of the queue finishes it. One that is with the pool is finished by its job.
 void Timer::on_cancel(bool interrupt_if_running) noexcept {

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <stop_token>
 #include <type_traits>
 #include <utility>
 
+#include "tpe/detail/compose/alarm.h"
 #include "tpe/detail/compose/stage.h"
 #include "tpe/detail/future/future_state.h"
 #include "tpe/duration.h"
@@ -17,18 +16,11 @@
 
 namespace TPE_NAMESPACE::detail {
 
-class TimerQueue;
-
 template <class F>
 concept Repeatable = (std::is_invocable_v<std::decay_t<F>&> || std::is_invocable_v<std::decay_t<F>&, std::stop_token>);
 
-using TimePoint = std::chrono::steady_clock::time_point;
-
-// Saturates at the last time point, which never comes.
-TimePoint later_by(TimePoint time, Duration delay) noexcept;
-
 // A delayed or periodic task, apart from its types.
-class Timer : public Stage {
+class Timer : public Stage, public Alarm {
  public:
   enum class Repeat : std::uint8_t { never, at_fixed_rate, with_fixed_delay };
 
@@ -41,21 +33,14 @@ class Timer : public Stage {
   // Throws if there is no memory or no thread, and then nothing is scheduled.
   void start();
 
-  // ---- For the queue ----
-
-  void hand_to_pool() noexcept;
-  void abandon() noexcept;
-  [[nodiscard]] bool repeats() const noexcept { return schedule_.repeat != Repeat::never; }
-
-  // Under the queue's lock.
-  static constexpr std::size_t nowhere = std::numeric_limits<std::size_t>::max();
-  std::size_t place_in_heap = nowhere;
-  bool is_with_pool = false;
-
  protected:
   Timer(FutureCore& own, std::shared_ptr<TimerQueue> queue, const Schedule& schedule, Priority priority);
 
  private:
+  void ring() noexcept final;
+  void abandon() noexcept final;
+  [[nodiscard]] bool repeats() const noexcept final { return schedule_.repeat != Repeat::never; }
+
   void on_cancel(bool interrupt_if_running) noexcept final;
   void on_awaited_done(FutureCore* done) noexcept final;
   void end_run_of_series(FutureCore* done) noexcept;

@@ -15,17 +15,17 @@ std::size_t parent_of(std::size_t place) { return (place - 1) / heap_width; }
 
 }  // namespace
 
-void TimerHeap::push(std::shared_ptr<Timer> timer, TimePoint due) {
+void TimerHeap::push(std::shared_ptr<Alarm> timer, TimePoint due) {
   entries_.emplace_back();
   fill(entries_.size() - 1, {due, ++latest_turn_, std::move(timer)});
 }
 
-void TimerHeap::set_due(Timer& timer, TimePoint due) noexcept {
+void TimerHeap::set_due(Alarm& timer, TimePoint due) noexcept {
   fill(timer.place_in_heap, {due, ++latest_turn_, std::move(entries_[timer.place_in_heap].timer)});
 }
 
-void TimerHeap::remove(Timer& timer) noexcept {
-  const std::size_t hole = std::exchange(timer.place_in_heap, Timer::nowhere);
+void TimerHeap::remove(Alarm& timer) noexcept {
+  const std::size_t hole = std::exchange(timer.place_in_heap, Alarm::nowhere);
   Entry last = std::move(entries_.back());
   entries_.pop_back();
   if (hole < entries_.size()) fill(hole, std::move(last));

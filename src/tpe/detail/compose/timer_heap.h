@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "tpe/detail/compose/timer.h"
+#include "tpe/detail/compose/alarm.h"
 
 namespace TPE_NAMESPACE::detail {
 
@@ -17,20 +17,20 @@ class TimerHeap {
   [[nodiscard]] TimePoint next_due() const noexcept { return entries_.empty() ? TimePoint::max() : entries_[0].due; }
 
   // These two require a timer. The last is the cheapest to remove.
-  [[nodiscard]] const std::shared_ptr<Timer>& first() const noexcept { return entries_.front().timer; }
-  [[nodiscard]] const std::shared_ptr<Timer>& last() const noexcept { return entries_.back().timer; }
+  [[nodiscard]] const std::shared_ptr<Alarm>& first() const noexcept { return entries_.front().timer; }
+  [[nodiscard]] const std::shared_ptr<Alarm>& last() const noexcept { return entries_.back().timer; }
 
-  void push(std::shared_ptr<Timer> timer, TimePoint due);
-  void set_due(Timer& timer, TimePoint due) noexcept;
+  void push(std::shared_ptr<Alarm> timer, TimePoint due);
+  void set_due(Alarm& timer, TimePoint due) noexcept;
 
   // The caller holds a reference, so this destroys no timer.
-  void remove(Timer& timer) noexcept;
+  void remove(Alarm& timer) noexcept;
 
  private:
   struct Entry {
     TimePoint due;
     std::uint64_t turn;
-    std::shared_ptr<Timer> timer;
+    std::shared_ptr<Alarm> timer;
 
     [[nodiscard]] bool is_before(const Entry& other) const noexcept {
       return due != other.due ? due < other.due : turn < other.turn;

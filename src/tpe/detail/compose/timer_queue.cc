@@ -4,7 +4,7 @@
 
 namespace TPE_NAMESPACE::detail {
 
-bool TimerQueue::add(std::shared_ptr<Timer> timer, TimePoint due) {
+bool TimerQueue::add(std::shared_ptr<Alarm> timer, TimePoint due) {
   if (!origin_.is_this_library()) refuse_other_library("scheduler");
   if (!origin_.is_this_process()) {
     throw std::logic_error(
@@ -21,10 +21,10 @@ bool TimerQueue::add(std::shared_ptr<Timer> timer, TimePoint due) {
   return true;
 }
 
-bool TimerQueue::rearm(Timer& timer, TimePoint due) noexcept {
+bool TimerQueue::rearm(Alarm& timer, TimePoint due) noexcept {
   {
     const Lock lock(mutex_);
-    if (timer.place_in_heap == Timer::nowhere) return false;
+    if (timer.place_in_heap == Alarm::nowhere) return false;
     timer.is_with_pool = false;
     heap_.set_due(timer, due);
     if (!would_oversleep(due)) return true;
@@ -39,10 +39,10 @@ bool TimerQueue::would_oversleep(TimePoint due) {
   return true;
 }
 
-bool TimerQueue::remove(Timer& timer) noexcept {
+bool TimerQueue::remove(Alarm& timer) noexcept {
   if (!origin_.is_this_process()) return true;  // the lock may be held for ever, and no timer will fire
   const Lock lock(mutex_);
-  if (timer.place_in_heap == Timer::nowhere) return false;
+  if (timer.place_in_heap == Alarm::nowhere) return false;
   heap_.remove(timer);
   return !timer.is_with_pool;
 }
@@ -64,7 +64,7 @@ void TimerQueue::serve() {
   const Run::Scope scope(run_);
   for (;;) {
     const TimePoint now = std::chrono::steady_clock::now();
-    std::shared_ptr<Timer> timer;
+    std::shared_ptr<Alarm> timer;
     TimePoint wakes_at;
     {
       const Lock lock(mutex_);
@@ -72,7 +72,7 @@ void TimerQueue::serve() {
       timer = take_due(now);
       wakes_at = wakes_at_ = timer ? TimePoint::min() : heap_.next_due();
     }
-    timer ? timer->hand_to_pool() : sleep_towards(wakes_at, now);
+    timer ? timer->ring() : sleep_towards(wakes_at, now);
   }
 }
 
@@ -88,9 +88,9 @@ void TimerQueue::sleep_towards(TimePoint due, TimePoint now) {
   if (!deadline.has_passed()) parker_.park(deadline);
 }
 
-std::shared_ptr<Timer> TimerQueue::take_due(TimePoint now) {
+std::shared_ptr<Alarm> TimerQueue::take_due(TimePoint now) {
   if (heap_.next_due() > now) return nullptr;
-  std::shared_ptr<Timer> timer = heap_.first();
+  std::shared_ptr<Alarm> timer = heap_.first();
   timer->is_with_pool = true;
   timer->repeats() ? heap_.set_due(*timer, TimePoint::max()) : heap_.remove(*timer);
   return timer;
@@ -106,14 +106,14 @@ void TimerQueue::close() noexcept {
     is_closed_ = true;
     thread = std::move(thread_);
   }
-  while (const std::shared_ptr<Timer> timer = any_timer()) timer->abandon();
+  while (const std::shared_ptr<Alarm> timer = any_timer()) timer->abandon();
   if (!thread.joinable() || thread.is_this_thread()) return;
   run_.interrupt();
   parker_.unpark();
   thread.join();
 }
 
-std::shared_ptr<Timer> TimerQueue::any_timer() {
+std::shared_ptr<Alarm> TimerQueue::any_timer() {
   const Lock lock(mutex_);
   return heap_.size() == 0 ? nullptr : heap_.last();
 }

@@ -18,13 +18,13 @@ class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
   explicit TimerQueue(PoolRef target) : pool(std::move(target)) { run_.stop_thread_with(run_); }
 
   // Returns false once it is closed.
-  bool add(std::shared_ptr<Timer> timer, TimePoint due) TPE_EXCLUDES(mutex_);
+  bool add(std::shared_ptr<Alarm> timer, TimePoint due) TPE_EXCLUDES(mutex_);
 
   // Returns false if the series has been removed meanwhile.
-  bool rearm(Timer& timer, TimePoint due) noexcept TPE_EXCLUDES(mutex_);
+  bool rearm(Alarm& timer, TimePoint due) noexcept TPE_EXCLUDES(mutex_);
 
   // Returns whether it was waiting for its time.
-  bool remove(Timer& timer) noexcept TPE_EXCLUDES(mutex_);
+  bool remove(Alarm& timer) noexcept TPE_EXCLUDES(mutex_);
 
   [[nodiscard]] std::size_t size() const TPE_EXCLUDES(mutex_);
 
@@ -37,9 +37,9 @@ class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
   void start_thread() TPE_REQUIRES(mutex_);
   void serve() TPE_EXCLUDES(mutex_);
   void sleep_towards(TimePoint due, TimePoint now);
-  std::shared_ptr<Timer> take_due(TimePoint now) TPE_REQUIRES(mutex_);
+  std::shared_ptr<Alarm> take_due(TimePoint now) TPE_REQUIRES(mutex_);
   bool would_oversleep(TimePoint due) TPE_REQUIRES(mutex_);
-  std::shared_ptr<Timer> any_timer() TPE_EXCLUDES(mutex_);
+  std::shared_ptr<Alarm> any_timer() TPE_EXCLUDES(mutex_);
 
   const Origin origin_{};
   Parker parker_;

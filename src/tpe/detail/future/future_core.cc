@@ -12,7 +12,7 @@
 namespace TPE_NAMESPACE::detail {
 namespace {
 
-void tell(std::shared_ptr<DoneListener> listener) noexcept {
+void call_back(std::shared_ptr<DoneListener> listener) noexcept {
   DoneListener& target = *listener;
   target.on_done(std::move(listener));
 }
@@ -169,7 +169,7 @@ bool FutureCore::begin_run(Run* run) {
 }
 
 void FutureCore::run_if_unstarted() {
-  if (id_ == TaskId()) return;  // a promise's
+  if (id_ == TaskId() || !may_run_on_waiter_) return;  // the first is a promise's
   Run own_run(Run::current());
   const Run::Scope scope(own_run);
   if (take_from_its_pool(own_run)) run();
@@ -231,6 +231,7 @@ void FutureCore::end_run() {
     phase_ = Phase::ending;
     uninterrupted_run_ = nullptr;
     owner = tell_owner_it_has_finished();
+    if (failure_ && home_.expired()) home_ = errors_of_this_thread();
   }
   await_delivery();
 }
@@ -257,6 +258,7 @@ void FutureCore::detach(Run& run) noexcept {
 bool FutureCore::mark_cancelled(Phase& found, std::shared_ptr<FutureOwner>& owner) {
   const Lock lock(mutex_);
   if (phase_ == Phase::ending || cancelled_.exchange(true)) return false;
+  was_cancel_asked_ = true;
   found = phase_;
   if (found == Phase::pending) {
     phase_ = Phase::ending;
@@ -297,6 +299,27 @@ void FutureCore::abandon() {
   if (!cancel(true)) interrupt_run();
 }
 
+void FutureCore::call_off(const std::weak_ptr<const ErrorSink>& errors) noexcept {
+  {
+    const Lock lock(mutex_);
+    if (std::exchange(is_called_off_, true)) return;
+    if (home_.expired()) home_ = errors;
+  }
+  if (cancel(true)) return;
+  interrupt_run();
+  if (driver_ != nullptr && is_cancelled() && !is_done()) driver_->on_cancel(true);
+}
+
+void FutureCore::pass_cancel_to(FutureCore& beneath, bool interrupt_if_running) noexcept {
+  if (is_called_off()) return beneath.call_off(home());
+  beneath.cancel(interrupt_if_running);
+}
+
+bool FutureCore::is_called_off() noexcept {
+  const Lock lock(mutex_);
+  return is_called_off_;
+}
+
 // Does nothing if the run has ended or has had its interrupt.
 void FutureCore::interrupt_run() {
   Run* run = nullptr;
@@ -317,16 +340,20 @@ void FutureCore::mark_task_done() noexcept {
   mark_done();
 }
 
-void FutureCore::mark_done() noexcept {
+std::shared_ptr<DoneListener> FutureCore::become_done() noexcept {
   const Progress before = progress_.exchange(Progress::done);
   changed_.notify_all();
-  if (before != Progress::listened_to) return;
+  return before == Progress::listened_to ? std::move(listener_) : nullptr;
+}
+
+void FutureCore::tell(std::shared_ptr<DoneListener> listener) noexcept {
+  if (!listener) return;
   const OwnInterrupt own_interrupt;
-  tell(std::move(listener_));
+  call_back(std::move(listener));
 }
 
 void FutureCore::listen(std::shared_ptr<DoneListener> listener) noexcept {
-  if (!try_listen(listener)) tell(std::move(listener));
+  if (!try_listen(listener)) call_back(std::move(listener));
 }
 
 // The first test keeps us off the member while an earlier listener is being taken from it.
@@ -352,7 +379,12 @@ bool FutureCore::await(Deadline& deadline, OnInterrupt on_interrupt) {
 }
 
 void FutureCore::discard_outcome() noexcept {
-  if (is_consumed() || !is_done()) return;
+  if (is_consumed()) return;
+  if (!is_done()) return on_dropped_early();
+  drop_outcome();
+}
+
+void FutureCore::drop_outcome() noexcept {
   drop_failure();
   destroy_result();
 }
@@ -361,10 +393,30 @@ void FutureCore::drop_failure() noexcept {
   if (!failure_) return;
   const Busy busy;
   const std::exception_ptr uncollected = take_failure();
-  if (const std::shared_ptr<const ErrorSink> sink = heritage().error_sink) sink->report_error(id_, uncollected);
+  if (is_failure_excused_) return;
+  if (const std::shared_ptr<const ErrorSink> sink = heritage().error_sink) return sink->report_error(id_, uncollected);
+  if (is_called_off()) report_or_print(home().lock(), id_, uncollected);
+}
+
+std::weak_ptr<const ErrorSink> FutureCore::home() noexcept {
+  const Lock lock(mutex_);
+  return home_;
+}
+
+void FutureCore::share_sinks_with(FutureCore& above) noexcept {
+  above.inherit({.error_sink = heritage().error_sink});
+  const std::weak_ptr<const ErrorSink> errors = home();
+  const Lock lock(above.mutex_);
+  if (above.home_.expired()) above.home_ = errors;
+}
+
+std::exception_ptr FutureCore::pass_failure_to(FutureCore& above) noexcept {
+  share_sinks_with(above);
+  return take_failure();
 }
 
 void FutureCore::destroy_outcome() noexcept {
+  if (failure_ && is_called_off() && !is_echo_of_cancel(failure_)) drop_failure();
   failure_ = nullptr;
   destroy_result();
 }

@@ -21,6 +21,8 @@ class DoneListener {
 };
 
 class Continuation;
+class ScopeCore;
+class FutureCore;
 struct Help;
 
 // Settles a future that has no task of its own, such as a continuation's. It lives as long as that future.
@@ -28,7 +30,8 @@ class Driver {
  public:
   virtual ~Driver() = default;
 
-  // At most once. The driver still has to finish the future, when the work beneath it has stopped.
+  // Once, and again if the future is called off later. The driver still has to finish the future, when the work beneath
+  // it has stopped.
   virtual void on_cancel(bool interrupt_if_running) noexcept = 0;
 
   // Offers the helper what the future is waiting for, now and from now on.
@@ -39,6 +42,9 @@ class Driver {
 
   // Null unless it is a continuation whose callable returns a future.
   virtual Continuation* as_round_of_loop() noexcept { return nullptr; }
+
+  // From now on its code is a task of that scope. Returns what it is waiting for, which comes next.
+  virtual std::shared_ptr<FutureCore> enter(const std::weak_ptr<ScopeCore>& /*scope*/) noexcept { return nullptr; }
 };
 
 // What a pool with the options for servers wants to know of a future.
@@ -56,6 +62,11 @@ class ErrorSink {
   virtual ~ErrorSink() = default;
   virtual void report_error(TaskId id, const std::exception_ptr& error) const noexcept = 0;
 };
+
+// Those of the pool whose task this thread is running, if any. Both are defined in errors.cc, which knows of pools.
+std::weak_ptr<const ErrorSink> errors_of_this_thread() noexcept;
+void report_or_print(const std::shared_ptr<const ErrorSink>& errors, TaskId id,
+                     const std::exception_ptr& error) noexcept;
 
 // A pool's `decorate`, and where its exceptions go.
 struct Decorator {
@@ -115,11 +126,19 @@ class FutureCore {
   // Like cancel(true), but also interrupts a running task that was cancelled earlier without an interrupt.
   void abandon() TPE_EXCLUDES(mutex_);
 
+  // How a scope, `collect` or a time limit gives up work. Like `abandon`, all the way down. But the user has not asked
+  // for it, so a failure that nobody reads is still reported: to its own pool, or else to `errors`.
+  void call_off(const std::weak_ptr<const ErrorSink>& errors) noexcept TPE_EXCLUDES(mutex_);
+
+  // For a driver whose future is cancelled.
+  void pass_cancel_to(FutureCore& beneath, bool interrupt_if_running) noexcept TPE_EXCLUDES(mutex_);
+
   // Like a cancel that comes too late for a running task, and leaves the queue alone.
   void cancel_if_unstarted() TPE_EXCLUDES(mutex_);
 
   // Runs its task on the caller. What is left in the queue does nothing.
   TPE_HOT void run_if_unstarted() TPE_EXCLUDES(mutex_);
+  void keep_from_waiters() noexcept { may_run_on_waiter_ = false; }  // before anyone else has it
 
   bool await(Deadline& deadline, OnInterrupt on_interrupt);
   Signal& changed() noexcept { return changed_; }
@@ -146,10 +165,31 @@ class FutureCore {
   void finish_as_cancelled() noexcept;
   void finish_and_keep_captures() noexcept;
 
+  // ---- For an override of mark_done ----
+
+  // Wakes those that wait, and returns the listener, if any. `tell` takes null.
+  [[nodiscard]] std::shared_ptr<DoneListener> become_done() noexcept;
+  static void tell(std::shared_ptr<DoneListener> listener) noexcept;
+
+  // It has ended as cancelled, though nobody cancelled it: its task, or its promise, was destroyed.
+  [[nodiscard]] bool was_dropped() const { return is_cancelled() && !was_cancel_asked_; }
+
+  // Somebody else answers for its failure, so that is not reported if the future is destroyed unread.
+  void excuse_failure() noexcept { is_failure_excused_ = true; }
+
+  // Reports a failure that is unread, and destroys a result.
+  void drop_outcome() noexcept;
+
   // ---- Once it is done ----
 
   [[nodiscard]] bool has_result() const { return !is_cancelled() && !failure_; }
   std::exception_ptr take_failure() noexcept { return std::exchange(failure_, nullptr); }
+  [[nodiscard]] const std::exception_ptr& failure() const noexcept { return failure_; }
+
+  // Takes the failure, and tells the future that is to end with it where to report it.
+  std::exception_ptr pass_failure_to(FutureCore& above) noexcept TPE_EXCLUDES(mutex_);
+  void share_sinks_with(FutureCore& above) noexcept TPE_EXCLUDES(mutex_);
+  [[nodiscard]] std::weak_ptr<const ErrorSink> home() noexcept TPE_EXCLUDES(mutex_);
 
   // If it is done and unclaimed, destroys the outcome here and now. The worker may yet hold the last reference, and an
   // outcome that refers to its owner's locals must not be left for that.
@@ -162,6 +202,8 @@ class FutureCore {
   virtual void call_and_keep_result() {}
   virtual void destroy_callable() noexcept {}
   virtual void destroy_result() noexcept = 0;
+  virtual void mark_done() noexcept { tell(become_done()); }
+  virtual void on_dropped_early() noexcept {}  // nobody will claim the outcome, and it is not done yet
 
  private:
   enum class Phase : std::uint8_t { pending, running, ending };
@@ -177,9 +219,9 @@ class FutureCore {
   void interrupt_run() TPE_EXCLUDES(mutex_);
   void await_delivery() noexcept;
   void clean_up() noexcept;
-  void mark_done() noexcept;
   void mark_task_done() noexcept;
-  void drop_failure() noexcept;
+  void drop_failure() noexcept TPE_EXCLUDES(mutex_);
+  [[nodiscard]] bool is_called_off() noexcept TPE_EXCLUDES(mutex_);
   std::shared_ptr<FutureOwner> tell_owner_it_has_finished() TPE_REQUIRES(mutex_);
   bool mark_cancelled(Phase& found, std::shared_ptr<FutureOwner>& owner) TPE_EXCLUDES(mutex_);
   void destroy_outcome() noexcept;
@@ -191,9 +233,14 @@ class FutureCore {
 
   Heritage heritage_ TPE_GUARDED_BY(mutex_);
   std::weak_ptr<FutureOwner> owner_ TPE_GUARDED_BY(mutex_);
+  std::weak_ptr<const ErrorSink> home_ TPE_GUARDED_BY(mutex_);  // of the pool where it failed, or that called it off
   Run* uninterrupted_run_ TPE_GUARDED_BY(mutex_) = nullptr;
   BriefMutex mutex_;
   Phase phase_ TPE_GUARDED_BY(mutex_) = Phase::pending;
+  bool is_called_off_ TPE_GUARDED_BY(mutex_) = false;
+  bool was_cancel_asked_ = false;  // set under mutex_, before the phase is `ending`
+  bool is_failure_excused_ = false;
+  bool may_run_on_waiter_ = true;
   Atomic<bool> cancelled_{false};
   Atomic<bool> delivering_{false};  // an interrupt is on its way to the run; set under mutex_
   Atomic<bool> is_run_by_waiter_{false};

@@ -32,6 +32,12 @@ class FutureState : public FutureCore {
     }
   }
 
+  // Once it is done with a result, which stays where it is.
+  decltype(auto) peek() const {
+    if constexpr (std::is_reference_v<T>) return static_cast<T>(*result_);
+    if constexpr (std::is_object_v<T>) return *result_;
+  }
+
   template <class F>
   void keep_result_of(F&& callable) {
     if constexpr (std::is_void_v<T>) {

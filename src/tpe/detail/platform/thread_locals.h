@@ -6,6 +6,7 @@
 
 namespace TPE_NAMESPACE::detail {
 
+class Acting;
 class CallbackScope;
 class CoroutinePart;
 class Duty;
@@ -27,6 +28,7 @@ struct ThreadLocals {
   Wrapping* wrapping = nullptr;       // the innermost wrapper that `decorate` has put around a submitted task
   CoroutinePart* part = nullptr;      // the innermost coroutine that the library has resumed here
   Seat* seat = nullptr;               // of the worker that this thread runs, at its pool's queue
+  Acting* acting = nullptr;           // the innermost code here that may be a task of a TaskScope
 };
 
 }  // namespace TPE_NAMESPACE::detail

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "tpe/detail/platform/namespace.h"
+#include "tpe/errors.h"
 
 namespace TPE_NAMESPACE::detail {
 
@@ -24,6 +25,29 @@ inline const char* what(const std::exception_ptr& error) noexcept {
     return exception.what();
   } catch (...) {
     return "an exception not derived from std::exception";
+  }
+}
+
+// With no memory for its message, std::bad_alloc takes its place.
+template <class Error>
+std::exception_ptr make_error() noexcept {
+  try {
+    return std::make_exception_ptr(Error());
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+// Whether it only says that the work was told to stop.
+inline bool is_echo_of_cancel(const std::exception_ptr& error) noexcept {
+  try {
+    std::rethrow_exception(error);
+  } catch (const Cancelled&) {
+    return true;
+  } catch (const Interrupted&) {
+    return true;
+  } catch (...) {
+    return false;
   }
 }
 

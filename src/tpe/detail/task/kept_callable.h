@@ -20,6 +20,18 @@ inline constexpr bool is_future = false;
 template <class T>
 inline constexpr bool is_future<Future<T>> = true;
 
+template <class Returned>
+struct Unwrapped {
+  using Result = Returned;
+  static constexpr bool is_future = false;
+};
+
+template <class T>
+struct Unwrapped<Future<T>> {
+  using Result = T;
+  static constexpr bool is_future = true;
+};
+
 struct Keepsake {
   virtual ~Keepsake() = default;
   std::unique_ptr<Keepsake> next;

@@ -1,0 +1,26 @@
+#include "tpe/detail/compose/forwarder.h"
+
+#include <exception>
+
+namespace TPE_NAMESPACE::detail {
+
+void Forwarder::forward(const std::shared_ptr<FutureCore>& input) noexcept {
+  own().inherit(input->heritage());
+  set_awaited(input);
+  input->listen(share<DoneListener>(*this));
+}
+
+void Forwarder::on_input_done(FutureCore& input) noexcept {
+  if (input.is_cancelled()) return own().finish_as_cancelled();
+  if (!input.has_result()) return own().finish(input.pass_failure_to(own()));
+  std::exception_ptr failure;
+  try {
+    take_result_of(input);
+  } catch (...) {  // from the result's move constructor
+    failure = std::current_exception();
+  }
+  input.drop_outcome();
+  own().finish(std::move(failure));
+}
+
+}  // namespace TPE_NAMESPACE::detail
