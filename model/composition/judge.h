@@ -23,7 +23,14 @@ namespace tpe::model::composition {
   each(growth_follows_demand)            \
   each(saturation_is_exact)              \
   each(series_keeps_its_rhythm)          \
-  each(series_outlives_errors)
+  each(series_outlives_errors)           \
+  each(scope_outlives_its_work)          \
+  each(scope_keeps_its_limit)            \
+  each(scope_closes_gracefully)          \
+  each(first_failure_stops_the_rest)     \
+  each(time_limit_is_kept)               \
+  each(shared_outcome_reaches_all)       \
+  each(strand_keeps_order)
 // clang-format on
 TPE_NAMED_ENUM(Property, property_names, TPE_COMPOSITION_PROPERTIES)
 

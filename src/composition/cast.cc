@@ -26,9 +26,11 @@ Ending ending_of(const std::exception_ptr& error) {
     return {How::interrupted};
   } catch (const Cancelled&) {
     return {How::cancelled};
+  } catch (const TimedOut&) {
+    return {How::timed_out};
   } catch (const RejectedExecution&) {
     return {How::rejected};
-  } catch (const std::system_error&) {  // the scheduler has no thread
+  } catch (const std::system_error&) {  // the scheduler has no thread, or try_submit gave nothing
     return {How::rejected};
   }
 }
@@ -70,8 +72,10 @@ Task with_request(Task task) {
 
 thread_local int request = nothing;
 
+void History::add(const Event& event) noexcept { write(event, (std::chrono::steady_clock::now() - start_).count()); }
+
 // Field by field, since a copy of the struct may become a call that the checker does see.
-[[gnu::no_sanitize_thread, gnu::noinline]] void History::add(const Event& event) noexcept {
+[[gnu::no_sanitize_thread, gnu::noinline]] void History::write(const Event& event, Time::rep time) noexcept {
   if (size_++ >= capacity) return;
   volatile Event& slot = events_[size_ - 1];
   slot.what = event.what;
@@ -80,6 +84,7 @@ thread_local int request = nothing;
   slot.ending.origin = event.ending.origin;
   slot.number = event.number;
   slot.verb = event.verb;
+  reinterpret_cast<volatile Time::rep&>(slot.time) = time;
 }
 
 std::span<const Event> History::events() const {
@@ -99,7 +104,11 @@ Cast::Cast(const Program& played)
     : program(played),
       promises(played.works.size()),
       owned_pool(std::make_unique<ThreadPoolExecutor>(options())),
-      pool(*owned_pool) {}
+      pool(*owned_pool),
+      owned_scope(std::make_unique<TaskScope>(
+          pool, played.setup.scope_limit > 0 ? played.setup.scope_limit : unlimited,
+          played.setup.scope_keeps_going ? OnFailure::keep_going : OnFailure::cancel_the_rest)),
+      scope(*owned_scope) {}
 
 Options Cast::options() {
   const Setup& setup = program.setup;
@@ -159,6 +168,7 @@ void Cast::act(int work) {
       parallel_for(pool, std::size_t{0}, visits.size(), [&](std::size_t index) { ++visits.at(index); });
       return check::expect(visits == std::array{1, 1, 1}, "loop_runs_each_index_once: each index is visited once");
     }
+    case Body::submits_to_scope: return submit_to_scope(work);
     default: return wait_for_subtask(played.body);
   }
 }
@@ -175,6 +185,14 @@ void Cast::wait_for_subtask(Body body) try {
 } catch (const std::runtime_error&) {      // NOLINT(bugprone-empty-catch)
 }
 
+// After a pause, by which time the scope may be closing. A refusal of the pool's is not this body's concern.
+void Cast::submit_to_scope(int work) try {
+  this_task::sleep_for(timer_delay);
+  scope.submit([] {});
+} catch (const RejectedExecution& rejected) {
+  if (rejected.reason() == RejectReason::shut_down && !pool.is_shutdown()) history.add({Happening::shut_out, work});
+}
+
 // It may have been set already.
 void Cast::settle(int promise, How how) try {
   history.add({Happening::offered, promise, {how, promise}});
@@ -183,14 +201,16 @@ void Cast::settle(int promise, How how) try {
 } catch (const std::logic_error&) {  // NOLINT(bugprone-empty-catch)
 }
 
-void Cast::observe(int work, Future<int>& future) {
-  Ending ending;
+Ending Cast::ending_of_call(const std::function<int()>& call) {
   try {
-    ending = {How::value, future.get()};
+    return {How::value, call()};
   } catch (...) {
-    ending = ending_of(std::current_exception());
+    return ending_of(std::current_exception());
   }
-  history.add({Happening::observed, work, ending});
+}
+
+void Cast::observe(int work, Future<int>& future) {
+  history.add({Happening::observed, work, ending_of_call([&] { return future.get(); })});
 }
 
 }  // namespace tpe::composition

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -35,6 +36,9 @@ class History {
  private:
   static constexpr int capacity = 512;
 
+  void write(const Event& event, Time::rep time) noexcept;
+
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::vector<Event> storage_ = std::vector<Event>(capacity);
   Event* const events_ = storage_.data();
   int size_ = 0;
@@ -62,6 +66,9 @@ class Cast {
   int perform(int work);
   void settle(int promise, How how);
 
+  // How a call ended, which returns a work's number.
+  static Ending ending_of_call(const std::function<int()>& call);
+
   // Reads a future that is done.
   void observe(int work, Future<int>& future);
 
@@ -70,11 +77,15 @@ class Cast {
   std::vector<Promise<int>> promises;  // one for each work, until nothing can set it any more
   std::unique_ptr<ThreadPoolExecutor> owned_pool;
   ThreadPoolExecutor& pool;  // still valid while its destructor runs
+  const Strand strand{pool};
+  std::unique_ptr<TaskScope> owned_scope;
+  TaskScope& scope;  // likewise
 
  private:
   Options options();
   void act(int work);
   void wait_for_subtask(Body body);
+  void submit_to_scope(int work);
   void look_for_interrupt(int work);
 };
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <optional>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -83,6 +84,13 @@ Future<int> gather(Cast& cast, const Work& played, std::vector<Future<int>> inpu
       return capture.perform();
     });
   }
+  if (played.maker == Maker::collect) {
+    return collect(std::move(inputs))
+        .then(cast.pool, [&, capture = std::move(capture)](const std::vector<int>& values) {
+          for (std::size_t i = 0; i < values.size(); ++i) observe_value(cast, played.inputs.at(i), values[i]);
+          return capture.perform();
+        });
+  }
   return when_all(std::move(inputs)).then(cast.pool, [&, capture = std::move(capture)](std::vector<Future<int>> all) {
     for (std::size_t i = 0; i < all.size(); ++i) cast.observe(played.inputs.at(i), all[i]);
     return capture.perform();
@@ -113,11 +121,41 @@ Future<int> post_handler(Cast& cast, Capture capture) {
   return future;
 }
 
+// The other branch must take nothing from this one.
+Future<int> branch_of(Future<int> source) {
+  const SharedFuture<int> shared = std::move(source).share();
+  Future<int> other = shared.future();
+  Future<int> branch = shared.future();
+  other.cancel(true);
+  (void)Cast::ending_of_call([&] { return other.get(); });
+  return branch;
+}
+
+template <class F>
+Future<int> add_piece(Cast& cast, const Work& played, F callable) {
+  if (played.maker == Maker::strand_submit) return cast.strand.submit(std::move(callable));
+  if (!played.hops_last) return cast.scope.submit(std::move(callable));
+  std::optional<Future<int>> future = cast.scope.try_submit(std::move(callable));
+  if (!future) throw std::system_error(std::make_error_code(std::errc::resource_unavailable_try_again));
+  return *std::move(future);
+}
+
+Future<int> execute_in_strand(Cast& cast, Capture capture) {
+  Promise<int> promise;
+  Future<int> future = promise.future();
+  cast.strand.execute(
+      [promise = std::move(promise), capture = std::move(capture)]() mutable { settle_with_body(promise, capture); });
+  return future;
+}
+
 }  // namespace
 
 Future<int> make_work(Cast& cast, Scheduler* timers, int work, std::vector<Future<int>> inputs) {
   const Work& played = cast.program[work];
   if (played.maker == Maker::promise) return cast.promises.at(static_cast<std::size_t>(work)).future();
+  if (played.maker == Maker::adopt) return cast.scope.adopt(std::move(inputs[0]));
+  if (played.maker == Maker::within) return timers->within(time_limit, std::move(inputs[0]));
+  if (played.maker == Maker::share) return branch_of(std::move(inputs[0]));
   Capture capture(cast, work);
   const auto body = [&] { return [capture = std::move(capture)] { return capture.perform(); }; };
   switch (played.maker) {
@@ -143,6 +181,11 @@ Future<int> make_work(Cast& cast, Scheduler* timers, int work, std::vector<Futur
                        rounds_in_loop);
     case Maker::on_done: return call_back(cast, played.inputs[0], std::move(inputs[0]), std::move(capture));
     case Maker::handler: return post_handler(cast, std::move(capture));
+    case Maker::strand_execute: return execute_in_strand(cast, std::move(capture));
+    case Maker::scoped:
+    case Maker::strand_submit:
+      return played.hops_first ? add_piece(cast, played, coroutine_lambda(cast, std::move(capture)))
+                               : add_piece(cast, played, body());
     default: return gather(cast, played, std::move(inputs), std::move(capture));
   }
 }

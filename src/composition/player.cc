@@ -54,10 +54,42 @@ class Player {
       case Verb::drain: return cast_.pool.drain();
       case Verb::destroy_scheduler: return timers_.reset();
       case Verb::destroy_pool: return cast_.owned_pool.reset();
+      case Verb::join: return join();
+      case Verb::join_async: return join_async();
+      case Verb::close_scope:
+        return cast_.history.add({.what = Happening::closed, .number = cast_.scope.close(grace) ? 1 : 0});
+      case Verb::cancel_scope: return cast_.scope.cancel();
+      case Verb::destroy_scope: return destroy_scope();
     }
   }
 
+  void join() {
+    set_promises_beneath_scope();
+    cast_.history.add(
+        {.what = Happening::joined, .ending = Cast::ending_of_call([&] { return cast_.scope.join(), nothing; })});
+  }
+
+  void join_async() {
+    set_promises_beneath_scope();
+    Future<void> joined = cast_.scope.join_async();
+    if (!joined.wait_for(20min)) return cast_.history.add({Happening::not_done});
+    cast_.history.add(
+        {.what = Happening::joined, .ending = Cast::ending_of_call([&] { return joined.get(), nothing; })});
+  }
+
+  void destroy_scope() {
+    cast_.owned_scope.reset();
+    cast_.history.add({Happening::scope_gone});
+  }
+
+  void set_promises_beneath_scope() {
+    for (const int work : adopted_) set_promises_beneath(work);
+  }
+
   void make(int work) {
+    const bool may_wait_for_room = program_[work].maker == Maker::scoped && program_.setup.scope_limit > 0;
+    if (may_wait_for_room && !program_[work].hops_last) set_promises_beneath_scope();
+    if (program_[work].maker == Maker::adopt) adopted_.push_back(work);
     request = work;
     if (program_[work].maker == Maker::series) {
       held(work).series = watched(work, [&] { return make_series(cast_, *timers_, work); });
@@ -73,6 +105,7 @@ class Player {
   auto watched(int work, Make make) -> decltype(make()) {
     try {
       auto future = make();
+      cast_.history.add({Happening::made, work});
       states_.push_back(detail::FutureAccess::core(future));
       return future;
     } catch (const std::runtime_error&) {
@@ -98,6 +131,7 @@ class Player {
   void rest_after(Duration time) {
     std::this_thread::sleep_for(time.nanoseconds() + std::chrono::nanoseconds(rests_ += 1000));
     cast_.history.add({Happening::at_rest});
+    if (timers_) cast_.history.add({.what = Happening::timers_pending, .number = static_cast<int>(timers_->pending())});
     if (!cast_.owned_pool) return;
     const Stats stats = cast_.pool.stats();
     cast_.history.add({.what = Happening::threads, .number = stats.pool_size});
@@ -134,6 +168,7 @@ class Player {
       set_promises_beneath(work);
       if (held(work).future.valid()) take({Verb::get, work});
     }
+    if (cast_.owned_scope) take({Verb::destroy_scope});
     rest_after(1h);
     cast_.promises.clear();
     cast_.history.add({.what = Happening::quiet, .number = futures_alive()});
@@ -155,6 +190,7 @@ class Player {
   std::unique_ptr<Scheduler> timers_ = std::make_unique<Scheduler>(cast_.pool);
   std::vector<Held> held_;
   std::vector<std::weak_ptr<detail::FutureCore>> states_;
+  std::vector<int> adopted_;
   int rests_ = 0;
 };
 

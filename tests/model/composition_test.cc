@@ -35,6 +35,9 @@ std::vector<Refusal> refusals() {
   const Event rest{at_rest};
   const Event end{over};
   const std::vector<Work> task{Work{submit}};
+  const std::vector<Work> piece{Work{scoped}};
+  const Event makes = step(Verb::make);
+  const Event makes_next{.what = stepped, .work = 1, .verb = Verb::make};
   return {
       {"only one cancel wins", task, {wins, wins}},
       {"once its inputs and its time come", task, {Event{not_done, 0}}},
@@ -61,6 +64,17 @@ std::vector<Refusal> refusals() {
       {"every capture is gone", task, {end}},
       {"a callback is called", {{promise}, {on_done, Body::returns, {0}}}, {{captures_gone, 1}, end}},
       {"that nobody reads", task, {begins, fails, lets_go, end}, server},
+      {"until the limit has passed", {{promise}, {within, Body::returns, {0}}}, {{observed, 1, {How::timed_out}}}},
+      {"leaves no timer", task, {count(timers_pending, 1)}},
+      {"ends as its source did", {{promise}, {share, Body::returns, {0}}}, {{observed, 1, {How::cancelled}}}},
+      {"only while it has room", {{scoped}, {scoped}}, {makes, {made, 0}, makes_next, {made, 1}}, {.scope_limit = 1}},
+      {"only try_submit is refused", piece, {makes, {refused, 0}}},
+      {"only what a piece has failed with", piece, {makes, lets_go, {joined, nothing, failure}}},
+      {"throws if a piece has failed", piece, {makes, begins, fails, lets_go, {joined}}},
+      {"once its grace has passed", piece, {step(Verb::close_scope), count(closed, 0)}},
+      {"the work of its own tasks", piece, {Event{shut_out, 0}}},
+      {"all the scope's work has stopped", piece, {makes, {scope_gone}}},
+      {"those before it are over", {{strand_submit}, {strand_submit}}, {makes, makes_next, begins, {began, 1}}},
   };
 }
 
