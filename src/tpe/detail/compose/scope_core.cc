@@ -376,7 +376,6 @@ void ScopeCore::mark_cancelled() {
 }
 
 void ScopeCore::cancel_members() noexcept {
-  const Busy busy;  // stop callbacks are user code
   for (;;) {
     std::shared_ptr<FutureCore> next;
     {
@@ -384,6 +383,7 @@ void ScopeCore::cancel_members() noexcept {
       next = members_.next_to_cancel();
     }
     if (!next) return;
+    const Busy busy;  // stop callbacks are user code
     next->call_off(errors_);
   }
 }
