@@ -74,6 +74,43 @@ _BY_PROPERTY = {
     "error_is_never_lost": [
         ("coroutine_learns_nothing_from_what_is_done", "own().inherit(awaited.heritage());", ";"),
     ],
+    "scope_outlives_its_work": [
+        ("destructor_does_not_wait", "await_empty(forever); finish_waits(Purpose::join_async);", ";"),
+        ("join_does_not_wait", "if (unfinished() > 0) help_until_done", "if (false) help_until_done"),
+        ("late_piece_is_not_cancelled", "if (admission == Admission::cancelled) return future->call_off(errors_);", ""),
+        ("awaited_join_is_never_told", "if (is_empty) finish_waits(Purpose::join_async);", ""),
+        ("cancelled_start_drops_its_future", "if (returned) return forward(", "if (returned && !input.is_cancelled()) return forward("),
+    ],
+    "scope_keeps_its_limit": [
+        ("limit_is_one_too_high", "members_.size() >= limit &&", "members_.size() > limit &&"),
+        ("own_task_waits_for_room", "if (Acting::is_within(*this)) {", "if (admission == Admission::closed && Acting::is_within(*this)) {"),
+        ("room_wakes_nobody", "finish_waits(Purpose::room); if (is_first_failure)", "if (is_first_failure)"),
+    ],
+    "scope_closes_gracefully": [
+        ("close_has_no_grace", "if (await_empty(grace))", "if (await_empty(Duration()))"),
+        ("closed_scope_takes_outsiders", "is_closed_ && caller == Caller::outsider", "false"),
+        ("continuation_is_an_outsider", "const Acting acting(this); if (context_.empty()", "if (context_.empty()"),
+    ],
+    "first_failure_stops_the_rest": [
+        ("failure_cancels_no_piece", "if (is_first_failure) cancel_members();", ""),
+        ("later_failure_is_lost", "if (!was_dropped) report_or_print(", "if (false) report_or_print("),
+        ("collect_waits_for_the_rest", "other.call_off(errors);", ";"),
+    ],
+    "time_limit_is_kept": [
+        ("limit_stays_queued", "queue_->remove(*this); if (input.is_cancelled()", "if (input.is_cancelled()"),
+        ("limit_cancels_nothing", "has_rung_.store(true); call_work_off();", "has_rung_.store(true);"),
+        ("limit_rings_after_its_cancel", "has_rung_.store(true); call_work_off();", "call_work_off(); has_rung_.store(true);"),
+    ],
+    "shared_outcome_reaches_all": [
+        ("late_branch_is_listed", "if (!source->is_done()) {", "if (true) {"),
+        ("branch_cancels_its_source", "if (future) future->finish_as_cancelled();", "if (future) future->finish_as_cancelled(); sharing->source->cancel(true);"),
+    ],
+    "strand_keeps_order": [
+        ("every_task_starts_a_turn", "return std::exchange(is_idle_, false);", "return true;"),
+        ("returned_future_holds_nothing", "sequel_ || holds_.load() > 1 ||", "sequel_ ||"),
+        ("strand_rests_beside_a_task", "is_idle_ = !take_batch();", "is_idle_ = true;"),
+        ("refused_turn_takes_no_task", "lose_next(is_callers_turn ? nullptr : refusal); return go_on(Here::must_not_run, nullptr);", "return;"),
+    ],
     "posted_handler_runs": [
         ("lost_ticket_is_not_replaced", "--tickets_; } ensure_feeder();", "--tickets_; }"),
         ("handler_waits_for_no_thread", "while (goes_on_feeding()) run_oldest(0);", ";"),

@@ -210,6 +210,45 @@ TEST(a_chain_a_timer_and_a_loop_end_whichever_allocation_fails) {
   }
 }
 
+// A future that was returned is settled, and a piece has run exactly if its future has a result.
+TEST(structured_work_settles_whichever_allocation_fails) {
+  int faults = 0;
+  for (const bool is_lasting : {false, true}) {
+    for (int allocation = 0;; ++allocation, ++faults) {
+      ThreadPoolExecutor pool({.core_pool_size = 1, .on_error = [](TaskId, const std::exception_ptr&) {}});
+      Scheduler timers(pool);
+      std::atomic<int> runs = 0;
+      std::array<Future<int>, 6> futures;
+      const auto run = [&] { return ++runs; };
+      const Attempt attempt = with_failure_at(allocation, is_lasting, [&] {
+        const Strand strand(pool);
+        futures[0] = strand.submit(run);
+        futures[1] = strand.submit([&] { return pool.submit(run); });
+        futures[2] = pool.submit(run);
+        futures[2] = timers.within(24h, std::move(futures[2]));
+        std::vector<Future<int>> branches;
+        branches.push_back(pool.submit([] { return 0; }).share().future());
+        const Future<std::vector<int>> all = collect(std::move(branches));
+        TaskScope scope(pool, 1, OnFailure::keep_going);
+        futures[3] = scope.submit([] { return 0; });
+        futures[4] = scope.submit([&] { return pool.submit([] { return 0; }); });
+        futures[5] = scope.adopt(timers.after(0s, [] { return 0; }));
+        scope.join();
+      });
+      int results = 0;
+      for (std::size_t i = 0; i < futures.size(); ++i) {
+        if (!futures[i].valid()) continue;
+        CHECK(i < 3 || futures[i].is_done());
+        futures[i].wait();
+        if (i < 3 && detail::FutureAccess::core(futures[i])->has_result()) ++results;
+      }
+      CHECK(pool.await_idle() && runs == results && timers.pending() == 0);
+      if (!attempt.met_the_fault) break;
+    }
+  }
+  CHECK(faults > 30);
+}
+
 TEST(every_way_of_letting_go_of_a_task_or_a_thread_works_with_no_memory) {
   ThreadPoolExecutor pool(single_thread());
   const Occupy busy(pool);
@@ -274,6 +313,17 @@ TEST(nor_does_a_waiter_that_runs_a_loop) {
   const Occupy busy(pool);
   const std::ptrdiff_t before = bytes_in_use;
   CHECK(await_in_a_loop(pool).get_or_run() - before < a_few_bytes_each);
+}
+
+TEST(a_scope_a_strand_and_a_scheduler_hold_nothing_for_work_that_is_done) {
+  ThreadPoolExecutor pool(server_pool(2, unlimited));
+  Scheduler timers(pool);
+  TaskScope scope(pool, 16);
+  const Strand strand(pool);
+  const std::ptrdiff_t before = bytes_in_use;
+  for (int i = 0; i < many; ++i) scope.submit([&] { return timers.within(24h, strand.submit(nothing)); });
+  scope.join();
+  CHECK(pool.await_idle() && timers.pending() == 0 && bytes_in_use - before < a_few_bytes_each);
 }
 
 TEST(after_a_burst_a_server_and_a_scheduler_give_their_memory_back) {

@@ -1,0 +1,161 @@
+#include "tests/check/compose/programs.h"
+
+namespace tpe::testing {
+namespace {
+
+void sleep_until_interrupted() {
+  this_task::sleep_for(1h);
+  expect(false, "the work is interrupted");
+}
+
+// With another failure, once it is interrupted.
+void fail_when_interrupted() try { sleep_until_interrupted(); } catch (const Interrupted&) {
+  throw std::range_error("later");
+}
+
+PROGRAM(scope_outlives_its_work, the_destructor_stops_a_piece_at_any_moment) {
+  auto pool = started_pool();
+  bool is_alive = false;
+  {
+    TaskScope scope(*pool);
+    scope.submit([capture = capture_that_clears(is_alive)] { sleep_until_interrupted(); });
+  }
+  expect(!is_alive);
+}
+
+PROGRAM(scope_outlives_its_work, the_destructor_stops_the_future_that_a_piece_returns, .preemptions = 1) {
+  auto pool = started_pool();
+  Promise<void> promise;
+  bool has_started = false;
+  {
+    TaskScope scope(*pool);
+    scope.submit([&] { return has_started = true, promise.future(); });
+  }
+  expect(!has_started || promise.is_cancelled());
+}
+
+PROGRAM(scope_outlives_its_work, either_join_waits_whatever_becomes_of_the_pool, .preemptions = 1) {
+  auto pool = started_pool();
+  TaskScope scope(*pool);
+  bool is_alive = false;
+  scope.submit([capture = capture_that_clears(is_alive)] { std::this_thread::sleep_for(1s); });
+  if (choose(2) == 1) end(pool);
+  try {
+    choose(2) == 0 ? scope.join() : scope.join_async().get();
+  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): the pool has dropped it
+  }
+  expect(!is_alive && scope.unfinished() == 0);
+}
+
+PROGRAM(scope_outlives_its_work, a_cancel_misses_no_piece_that_comes_meanwhile, .preemptions = 1) {
+  auto pool = started_pool();
+  TaskScope scope(*pool);
+  Promise<void> promise;
+  const bool adopts = choose(2) == 1;
+  Future<void> piece;
+  at_once([&] { scope.cancel(); },
+          [&] { piece = adopts ? scope.adopt(promise.future()) : scope.submit(sleep_until_interrupted); });
+  expect(outcome_of(piece) == Outcome::cancelled);
+}
+
+PROGRAM(scope_outlives_its_work, a_joiner_runs_what_comes_while_it_waits, .preemptions = 1) {
+  auto pool = started_pool();
+  TaskScope scope(*pool);
+  Promise<void> promise;
+  pool->submit(sleep_until_interrupted);
+  scope.adopt(promise.future());
+  at_once([&] { scope.submit([&] { promise.set_value(); }); }, [&] { scope.join(); });
+  pool->shutdown_now();
+}
+
+PROGRAM(scope_keeps_its_limit, room_is_free_exactly_when_a_piece_is_done) {
+  auto pool = started_pool();
+  TaskScope scope(*pool, 1);
+  Promise<void> promise;
+  const Future<void> first = scope.adopt(promise.future());
+  expect(!scope.try_submit([] {}));
+  const std::jthread setter([&] { promise.set_value(); });
+  if (choose(2) == 0) return first.wait(), expect(scope.try_submit([] {}).has_value());
+  scope.submit([] {});
+  expect(first.is_done());
+}
+
+PROGRAM(scope_keeps_its_limit, a_task_of_the_scope_does_not_wait_for_room, .preemptions = 1) {
+  auto pool = started_pool();
+  TaskScope scope(*pool, 1);
+  int runs = 0;
+  scope.submit([&] { scope.submit([&] { ++runs; }); });
+  scope.join();
+  expect(runs == 1);
+}
+
+PROGRAM(scope_keeps_its_limit, a_piece_that_the_pool_refuses_takes_no_room, .preemptions = 1) {
+  auto pool = saturated_pool(1s, choose(2) == 0 ? abort_policy() : discard_policy());
+  TaskScope scope(*pool, 1, OnFailure::keep_going);
+  const auto submit = [&] {
+    try {
+      scope.submit([] {});
+    } catch (const RejectedExecution&) {  // NOLINT(bugprone-empty-catch)
+    }
+  };
+  at_once(submit, submit);
+  expect(scope.unfinished() == 0);
+}
+
+PROGRAM(scope_closes_gracefully, its_own_work_goes_on_until_the_grace_is_over, .preemptions = 1) {
+  auto pool = started_pool();
+  Scheduler timers(*pool);
+  TaskScope scope(*pool);
+  bool has_run = false;
+  scope.adopt(timers.after(1s, [&] { scope.submit([&] { this_task::sleep_for(2s), has_run = true; }); }));
+  const bool is_enough = choose(2) == 1;
+  expect(scope.close(is_enough ? 4s : 2s) == is_enough && has_run == is_enough);
+}
+
+PROGRAM(scope_closes_gracefully, an_outsider_is_refused_or_waited_for, .preemptions = 1) {
+  auto pool = started_pool();
+  TaskScope scope(*pool);
+  bool is_admitted = false;
+  bool has_run = false;
+  bool had_run = false;
+  at_once([&] { is_admitted = scope.try_submit([&] { has_run = true; }).has_value(); },
+          [&] { expect(scope.close(1s)), had_run = has_run; });
+  expect(is_admitted == had_run);
+}
+
+PROGRAM(first_failure_stops_the_rest, in_a_scope_and_in_collect, .preemptions = 1) {
+  int reports = 0;
+  const auto count = [&](TaskId, const std::exception_ptr&) { ++reports; };
+  auto pool = started_pool({.core_pool_size = 1, .on_error = count});
+  TaskScope scope(*pool);
+  auto other_pool = started_pool({.core_pool_size = 1, .on_error = count});
+  const bool is_scope = choose(2) == 0;
+  std::vector<Future<void>> both;
+  both.push_back(other_pool->submit([] { std::this_thread::sleep_for(1s), throw std::domain_error("first"); }));
+  if (is_scope) scope.adopt(std::move(both[0]));
+  come_to_rest();
+  both.push_back(is_scope ? scope.submit(fail_when_interrupted) : pool->submit(fail_when_interrupted));
+  come_to_rest();
+  Future<void> all = is_scope ? scope.join_async() : collect(std::move(both));
+  expect(outcome_of(all) == Outcome::failed);
+  expect(reports == 1);
+}
+
+PROGRAM(first_failure_stops_the_rest, of_two_failures_at_once_one_is_thrown_and_one_reported, .preemptions = 1) {
+  std::atomic<int> reports = 0;
+  auto pool = started_pool({.core_pool_size = 1, .on_error = [&](TaskId, const std::exception_ptr&) { ++reports; }});
+  TaskScope scope(*pool);
+  const auto fail = [] { std::this_thread::sleep_for(1s), throw std::domain_error("failed"); };
+  scope.submit(fail), scope.submit(fail);
+  come_to_rest();
+  Future<void> joined = scope.join_async();
+  try {
+    joined.get_or_run();
+    expect(false, "the join throws");
+  } catch (const std::domain_error&) {
+    expect(reports == 1);
+  }
+}
+
+}  // namespace
+}  // namespace tpe::testing
