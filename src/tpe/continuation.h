@@ -23,8 +23,8 @@ auto Future<T>::then(ThreadPoolExecutor& pool, F&& callable, Priority priority) 
     detail::FutureAccess::require_valid(*this);
     detail::refuse_if_empty(callable);
     const std::shared_ptr<detail::FutureCore> input = state_;
-    auto next = std::make_shared<detail::ContinuationState<T, std::decay_t<F>>>(*this, std::forward<F>(callable),
-                                                                                detail::PoolRef(pool), priority);
+    auto next = std::make_shared<detail::ContinuationState<T, std::decay_t<F>>>(*this, std::forward<F>(callable), pool,
+                                                                                priority);
     next->start(input);
     return Future<Result>(std::move(next));
   }

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tpe/detail/compose/series.h"
 #include "tpe/detail/compose/time_limit.h"
 #include "tpe/detail/compose/timer.h"
 #include "tpe/duration.h"
@@ -29,7 +30,11 @@ class Scheduler {
   // Tasks with equal deadlines reach the pool in the order of these calls.
   template <detail::Callable F>
   Future<detail::ResultOf<F>> at(std::chrono::steady_clock::time_point time, F&& callable, Priority priority = {}) {
-    return add<detail::ResultOf<F>>({.due = time}, std::forward<F>(callable), priority);
+    detail::refuse_if_empty(callable);
+    auto timer = std::make_shared<detail::TimerState<detail::ResultOf<F>, std::decay_t<F>>>(std::forward<F>(callable),
+                                                                                            queue_, priority);
+    timer->start(time);
+    return Future<detail::ResultOf<F>>(std::move(timer));
   }
 
   // In any other unit, the time is rounded up, and one beyond the clock's range never comes.
@@ -55,12 +60,12 @@ class Scheduler {
   // pool is shut down. A period that is not positive throws std::invalid_argument.
   template <detail::Repeatable F>
   Future<void> every(Duration period, F&& callable, Priority priority = {}) {
-    return add<void>(series(Repeat::at_fixed_rate, period), std::forward<F>(callable), priority);
+    return add_series(series(Repeat::at_fixed_rate, period), std::forward<F>(callable), priority);
   }
 
   template <detail::Repeatable F>
   Future<void> with_delay(Duration delay, F&& callable, Priority priority = {}) {
-    return add<void>(series(Repeat::with_fixed_delay, delay), std::forward<F>(callable), priority);
+    return add_series(series(Repeat::with_fixed_delay, delay), std::forward<F>(callable), priority);
   }
 
   // The same result, or TimedOut. At the limit it cancels the work with an interrupt, for which it needs no worker, and
@@ -85,18 +90,18 @@ class Scheduler {
   [[nodiscard]] std::size_t pending() const;
 
  private:
-  using Repeat = detail::Timer::Repeat;
-  using Schedule = detail::Timer::Schedule;
+  using Repeat = detail::Series::Repeat;
+  using Schedule = detail::Series::Schedule;
 
   static Schedule series(Repeat repeat, Duration period);
 
-  template <class T, class F>
-  Future<T> add(const Schedule& schedule, F&& callable, Priority priority) {
+  template <class F>
+  Future<void> add_series(const Schedule& schedule, F&& callable, Priority priority) {
     detail::refuse_if_empty(callable);
     auto timer =
-        std::make_shared<detail::TimerState<T, std::decay_t<F>>>(std::forward<F>(callable), queue_, schedule, priority);
-    timer->start();
-    return Future<T>(std::move(timer));
+        std::make_shared<detail::SeriesState<std::decay_t<F>>>(std::forward<F>(callable), queue_, schedule, priority);
+    timer->start(schedule.due);
+    return Future<void>(std::move(timer));
   }
 
   const std::shared_ptr<detail::TimerQueue> queue_;

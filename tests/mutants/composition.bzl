@@ -6,7 +6,7 @@ This text, which must occur once in src/tpe/detail/compose, becomes that.
 _BY_PROPERTY = {
     "composed_future_settles": [
         ("refusal_is_lost", "owner_->refusal_ = std::move(refusal_);", ""),
-        ("failure_does_not_skip", "if (!done->has_result()) break;", ""),
+        ("failure_does_not_skip", "|| !done->has_result()) return finish_like", ") return finish_like"),
         ("when_all_ends_one_early", "if (awaited_.fetch_sub(1) > 1) return; conclude", "if (awaited_.fetch_sub(1) != 2U) return; conclude"),
         ("when_any_goes_on_listening", "watch.input.lock()->stop_listening();", ";"),
         ("series_outlives_its_pool", "if (!has_run && queue_->pool.is_shut_down_or_gone())", "if (false)"),

@@ -19,6 +19,7 @@ struct Injection {
   bool is_lasting = false;
   bool has_failed = false;
   std::size_t largest = SIZE_MAX;  // anything larger fails
+  bool includes_nothrow = false;
 };
 thread_local Injection injection;
 std::atomic<std::ptrdiff_t> bytes_in_use = 0;
@@ -48,7 +49,11 @@ void* operator new(std::size_t size) { return allocate(size, alignof(std::max_al
 void* operator new(std::size_t size, std::align_val_t alignment) {
   return allocate(size, static_cast<std::size_t>(alignment));
 }
-void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept { return counted(std::malloc(size), 1); }
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  if (!injection.includes_nothrow) return counted(std::malloc(size), 1);
+  injection.has_failed = true;
+  return nullptr;
+}
 void operator delete(void* memory) noexcept { std::free(counted(memory, -1)); }
 void operator delete(void* memory, std::size_t /*size*/) noexcept { std::free(counted(memory, -1)); }
 void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(counted(memory, -1)); }
@@ -247,6 +252,21 @@ TEST(structured_work_settles_whichever_allocation_fails) {
     }
   }
   CHECK(faults > 30);
+}
+
+TEST(a_wait_for_a_future_times_out_and_is_woken_with_no_memory) {
+  ThreadPoolExecutor pool(single_thread());
+  const Occupy busy(pool);
+  Future<int> future = pool.submit([] { return 1; });
+  injection = {.allocations_left = 0, .is_lasting = true, .includes_nothrow = true};
+  while (!injection.has_failed) future.wait_for(1ms);
+  injection = {};
+  const std::jthread releaser([&] {
+    while (!detail::FutureAccess::core(future)->changed().get().has_listeners()) std::this_thread::yield();
+    busy.release();
+  });
+  future.wait();
+  CHECK_EQUAL(future.get(), 1);
 }
 
 TEST(every_way_of_letting_go_of_a_task_or_a_thread_works_with_no_memory) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -13,40 +12,53 @@
 
 namespace TPE_NAMESPACE::detail {
 
-// `then`, apart from its types. It waits for its input, then for its job, and then for the future that the callable
-// returned, if it did. Whichever of them has no result ends it.
-//
-// If the callable returns another such continuation, that is a later round. All rounds have the same result, so each
-// passes the next one up to the first, which keeps their captures: what a round has started may still use them. Only
-// in a loop, where the same callable comes round again and again, does it let the older ones go.
+// `then`, apart from its types. It waits for its input, and then for its job. Whichever has no result ends it.
 class Continuation : public Stage {
  public:
   void start(const std::shared_ptr<FutureCore>& input) noexcept { follow(input); }
 
  protected:
-  Continuation(FutureCore& own, PoolRef pool, Priority priority) : Stage(own, pool, priority), pool_(std::move(pool)) {}
+  Continuation(FutureCore& own, const ThreadPoolExecutor& pool, Priority priority)
+      : Stage(own, PoolRef::heritage_of(pool), priority), pool_(pool) {}
 
-  virtual void keep_result_of_returned_future() {}
+  void on_awaited_done(FutureCore* done) noexcept override;
+
+ private:
+  const PoolRef pool_;
+  bool has_started_job_ = false;
+};
+
+// A continuation whose callable returns a future, for which it waits last.
+//
+// If that is another round, all have the same result. So each passes the next one up to the first, which keeps their
+// captures: what a round has started may still use them. Only in a loop, where the same callable comes round again and
+// again, does it let the older ones go.
+class Round : public Continuation {
+ protected:
+  using Continuation::Continuation;
+
+  virtual void keep_result_of_returned_future() = 0;
   [[nodiscard]] virtual const void* type_of_callable() const noexcept = 0;
 
   // Before the callable is destroyed, since they may refer to it.
   void drop_later_rounds() noexcept;
 
- private:
-  enum class Awaiting : std::uint8_t { input, job, returned_future };
+  std::shared_ptr<FutureCore> returned;
 
+ private:
+  Round* as_round_of_loop() noexcept final { return this; }
+  [[nodiscard]] bool has_returned_future() const noexcept final { return returned != nullptr; }
   void on_awaited_done(FutureCore* done) noexcept final;
   void follow_or_pass_up() noexcept;
-  void take_over_from(Continuation& round) noexcept;
-  void keep_rounds(std::shared_ptr<Continuation> newest) noexcept;
-  void let_go_of_round_like(const Continuation& round) noexcept;
+  void take_over_from(Round& round) noexcept;
+  void keep_rounds(std::shared_ptr<Round> newest) noexcept;
+  void let_go_of_round_like(const Round& round) noexcept;
   void on_returned_future_done(FutureCore& done) noexcept;
 
-  const PoolRef pool_;
-  std::shared_ptr<Continuation> kept_;  // the newest round that it keeps; in such a round, the one before it
+  std::shared_ptr<Round> kept_;  // the newest round that it keeps; in such a round, the one before it
   int rounds_kept_ = 0;
-  Awaiting awaiting_ = Awaiting::input;
-  Atomic<bool> is_later_round_{false};  // another continuation is waiting for this one, for the same result
+  bool follows_returned_future_ = false;
+  Atomic<bool> is_later_round_{false};  // another round is waiting for this one, for the same result
   bool has_passed_up_ = false;
 };
 
@@ -80,28 +92,49 @@ template <class T, class F>
 using ReturnOfContinuation =
     Unwrapped<std::remove_cv_t<decltype(detail::continue_with(std::declval<F&>(), std::declval<Future<T>&>()))>>;
 
-template <class T, class F, class Result = typename ReturnOfContinuation<T, F>::Result>
-class ContinuationState final : public FutureState<Result>, public Continuation {
+template <class T, class F, class Result>
+class PlainContinuationState final : public FutureState<Result>, public Continuation {
  public:
   template <class Source>
-  ContinuationState(Future<T>& input, Source&& callable, PoolRef pool, Priority priority)
-      : Continuation(*this, std::move(pool), priority),
+  PlainContinuationState(Future<T>& input, Source&& callable, const ThreadPoolExecutor& pool, Priority priority)
+      : Continuation(*this, pool, priority),
         callable_(std::in_place, std::forward<Source>(callable)),
         input_(std::move(input)) {}
 
  private:
-  static constexpr bool returns_future = ReturnOfContinuation<T, F>::is_future;
-  static constexpr bool keeps_value = returns_future && std::is_object_v<T>;
+  void run_callable() override {
+    this->keep_result_of([this]() -> Result { return continue_with(*callable_, input_); });
+  }
+
+  void destroy_callable() noexcept override {
+    input_ = {};
+    destroy_as_sequel(callable_);
+    drop_context();
+  }
+
+  std::optional<F> callable_;
+  Future<T> input_;
+};
+
+template <class T, class F, class Result>
+class RoundState final : public FutureState<Result>, public Round {
+ public:
+  template <class Source>
+  RoundState(Future<T>& input, Source&& callable, const ThreadPoolExecutor& pool, Priority priority)
+      : Round(*this, pool, priority),
+        callable_(std::in_place, std::forward<Source>(callable)),
+        input_(std::move(input)) {}
+
+ private:
+  static constexpr bool keeps_value = std::is_object_v<T>;
   static inline char type_tag = 0;
   struct Nothing {};
 
   void run_callable() override {
     if constexpr (keeps_value) {
       wait_for(detail::call_with_value(*callable_, std::move(value_.emplace(FutureAccess::take(input_)))));
-    } else if constexpr (returns_future) {
-      wait_for(continue_with(*callable_, input_));
     } else {
-      this->keep_result_of([this]() -> Result { return continue_with(*callable_, input_); });
+      wait_for(continue_with(*callable_, input_));
     }
   }
 
@@ -111,12 +144,9 @@ class ContinuationState final : public FutureState<Result>, public Continuation 
   }
 
   [[nodiscard]] const void* type_of_callable() const noexcept override { return &type_tag; }
-  Continuation* as_round_of_loop() noexcept override { return returns_future ? this : nullptr; }
 
   void keep_result_of_returned_future() override {
-    if constexpr (returns_future) {
-      this->keep_result_of([this]() -> Result { return static_cast<FutureState<Result>&>(*returned).take(); });
-    }
+    this->keep_result_of([this]() -> Result { return static_cast<FutureState<Result>&>(*returned).take(); });
   }
 
   // Not before the returned future is done: if the callable is a coroutine, its captures and its argument are in use
@@ -133,6 +163,10 @@ class ContinuationState final : public FutureState<Result>, public Continuation 
   Future<T> input_;
   [[no_unique_address]] std::conditional_t<keeps_value, std::optional<T>, Nothing> value_;
 };
+
+template <class T, class F, class Return = ReturnOfContinuation<T, F>>
+using ContinuationState = std::conditional_t<Return::is_future, RoundState<T, F, typename Return::Result>,
+                                             PlainContinuationState<T, F, typename Return::Result>>;
 
 // `on_done`, apart from its types.
 class DoneCall : public Callback {

@@ -11,7 +11,7 @@ void Follower::set_awaited(const std::shared_ptr<FutureCore>& future) noexcept {
   {
     const Lock lock(mutex_);
     previous = std::exchange(awaited_, future);
-    help = help_;
+    if (help_) help = *help_;
     cancel = cancel_;
   }
   if (cancel != Cancel::none) own().pass_cancel_to(*future, cancel == Cancel::with_interrupt);
@@ -45,10 +45,11 @@ std::shared_ptr<FutureCore> Follower::enter(const std::weak_ptr<ScopeCore>& scop
 }
 
 void Follower::accept_help(const Help& help) {
+  auto kept = std::make_unique<Help>(help);
   std::shared_ptr<FutureCore> awaited;
   {
     const Lock lock(mutex_);
-    help_ = help;
+    help_.swap(kept);
     awaited = awaited_;
   }
   if (awaited) help.offer(awaited);

@@ -31,7 +31,7 @@ class Follower : public CancelRelay {
   void cancel_beneath(bool interrupt_if_running) noexcept final TPE_EXCLUDES(mutex_);
 
   std::shared_ptr<FutureCore> awaited_ TPE_GUARDED_BY(mutex_);
-  Help help_ TPE_GUARDED_BY(mutex_);
+  std::unique_ptr<Help> help_ TPE_GUARDED_BY(mutex_);  // few ever have a helper
   std::weak_ptr<ScopeCore> scope_ TPE_GUARDED_BY(mutex_) = Acting::scope_here();
   BriefMutex mutex_;
   Cancel cancel_ TPE_GUARDED_BY(mutex_) = Cancel::none;

@@ -4,6 +4,7 @@
 
 #include "tpe/detail/future/future_state.h"
 #include "tpe/detail/pool/pool.h"
+#include "tpe/detail/task/sequel.h"
 #include "tpe/errors.h"
 
 namespace TPE_NAMESPACE::detail {
@@ -39,9 +40,9 @@ bool is_interruption(const std::exception_ptr& refusal) noexcept {
 // A job that runs tells its owner there and then, on the worker, even if its submission has not returned. Otherwise
 // what follows would sometimes run on the submitter, and hold up a scheduler's other timers. Only a job that never ran
 // waits for the submitter, who may yet catch the reason.
-class JobOwner::Job final : public FutureState<void>, public DoneListener {
+class JobOwner::Job final : public FutureState<void> {
  public:
-  Job(std::shared_ptr<JobOwner> owner, PoolRef pool) noexcept : owner_(std::move(owner)), pool_(std::move(pool)) {}
+  Job(std::shared_ptr<JobOwner> owner, const PoolRef& pool) noexcept : owner_(std::move(owner)), pool_(pool) {}
 
   std::exception_ptr submit(Task task) noexcept {
     const std::exception_ptr refusal = submit_job(*this, std::move(task), pool_);
@@ -67,7 +68,9 @@ class JobOwner::Job final : public FutureState<void>, public DoneListener {
     owner_->run_job(*this);
   }
 
-  void on_done(std::shared_ptr<DoneListener> /*self*/) noexcept override {
+  void mark_done() noexcept override {
+    (void)become_done();  // a job has no listener but its owner
+    const OwnInterrupt own_interrupt;
     const bool is_being_submitted = awaited_.load() == 2;
     if (is_being_submitted) pool_.wake_blocked_callers();
     has_run_ ? tell_owner() : tell_owner_if_last();
@@ -85,34 +88,32 @@ class JobOwner::Job final : public FutureState<void>, public DoneListener {
   }
 
   std::shared_ptr<JobOwner> owner_;
-  const PoolRef pool_;
+  const PoolRef& pool_;
   std::exception_ptr refusal_;
   Atomic<int> awaited_{2};  // its cancel, and its submission
   bool has_run_ = false;
 };
 
-std::exception_ptr JobOwner::start_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool, TaskId id,
+std::exception_ptr JobOwner::start_job(std::shared_ptr<JobOwner> owner, const PoolRef& pool, TaskId id,
                                        Priority priority, Follower* follower) noexcept {
-  std::shared_ptr<Job> job;
+  std::shared_ptr<FutureCore> job;
   try {
-    job = std::make_shared<Job>(owner, pool);
+    job = std::make_shared<Job>(std::move(owner), pool);
   } catch (const std::bad_alloc&) {
-    owner->refusal_ = std::current_exception();
+    owner->refusal_ = std::current_exception();  // NOLINT(bugprone-use-after-move): there was no job to move it into
     owner->on_done(owner);
     return std::current_exception();
   }
-  job->listen(job);
   Task task = FutureCore::make_task(job, priority);
   TaskAccess::set_id(task, id);
   job->set_id(id);
   if (follower != nullptr) follower->set_awaited(job);
-  return job->submit(std::move(task));
+  return static_cast<Job&>(*job).submit(std::move(task));
 }
 
-bool JobOwner::try_start_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool) noexcept {
+bool JobOwner::try_start_job(std::shared_ptr<JobOwner> owner, const PoolRef& pool) noexcept {
   try {
-    const auto job = std::make_shared<Job>(owner, pool);
-    job->listen(job);
+    const auto job = std::make_shared<Job>(std::move(owner), pool);
     return job->try_submit(FutureCore::make_task(job, Priority()));
   } catch (const std::bad_alloc&) {
     return false;

@@ -15,12 +15,13 @@ namespace TPE_NAMESPACE::detail {
 class JobOwner : public Callback {
  protected:
   // The follower, if any, awaits the job. `call` comes once the job is done, or if there is no memory for it. Returns
-  // the exception, if any, that kept the job from the pool.
-  static std::exception_ptr start_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool, TaskId id,
+  // the exception, if any, that kept the job from the pool. The caller keeps the owner alive, and the owner keeps
+  // `pool`.
+  static std::exception_ptr start_job(std::shared_ptr<JobOwner> owner, const PoolRef& pool, TaskId id,
                                       Priority priority, Follower* follower) noexcept;
 
   // Without the policy. If it returns false, there is no job and no `call`.
-  static bool try_start_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool) noexcept;
+  static bool try_start_job(std::shared_ptr<JobOwner> owner, const PoolRef& pool) noexcept;
 
   virtual void run_job(FutureCore& job) = 0;
 

@@ -4,6 +4,13 @@
 #include "tpe/detail/pool/pool.h"
 
 namespace TPE_NAMESPACE::detail {
+namespace {
+
+Heritage heritage_if_usable(Pool* pool) noexcept {
+  return pool != nullptr && is_usable(*pool) && pool->server() != nullptr ? pool->server()->heritage() : Heritage();
+}
+
+}  // namespace
 
 PoolRef PoolRef::of_this_thread() {
   PoolRef ref;
@@ -38,10 +45,9 @@ std::shared_ptr<const ErrorSink> PoolRef::errors() const noexcept {
   return pool ? pool->hooks().lasting() : nullptr;
 }
 
-Heritage PoolRef::heritage() const noexcept {
-  const std::shared_ptr<Pool> pool = lock_if_usable();
-  return pool && pool->server() != nullptr ? pool->server()->heritage() : Heritage();
-}
+Heritage PoolRef::heritage() const noexcept { return heritage_if_usable(pool_.lock().get()); }
+
+Heritage PoolRef::heritage_of(const ThreadPoolExecutor& pool) noexcept { return heritage_if_usable(pool.pool_.get()); }
 
 void PoolRef::wake_blocked_callers() const noexcept {
   if (const std::shared_ptr<Pool> pool = lock_if_usable()) pool->waiters().blocked_task_ended();

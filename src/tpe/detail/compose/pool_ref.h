@@ -29,6 +29,7 @@ class PoolRef {
   // Both are empty once it is gone.
   [[nodiscard]] std::shared_ptr<const ErrorSink> errors() const noexcept;
   [[nodiscard]] Heritage heritage() const noexcept;
+  static Heritage heritage_of(const ThreadPoolExecutor& pool) noexcept;
 
   // For a task that is done with, while its submitter may be waiting for room.
   void wake_blocked_callers() const noexcept;

@@ -200,7 +200,7 @@ void ScopeCore::on_member_ended(ScopeMember& member, FutureCore& future) noexcep
   }
   if (!self) return FutureCore::tell(std::move(listener));
   if (is_with_policy) pool_.wake_blocked_callers();
-  if (is_empty) emptied_.notify();
+  if (is_empty) emptied_.notify_all();
   if (is_empty) finish_waits(Purpose::join);
   finish_waits(Purpose::room);
   if (is_first_failure) cancel_members();

@@ -84,7 +84,7 @@ class ScopeCore : public std::enable_shared_from_this<ScopeCore> {
   const std::size_t limit_;
   const bool isolates_failures_;
   Atomic<std::size_t> queued_after_purge_{0};
-  Signal emptied_;
+  LazySignal emptied_;
 
   mutable BriefMutex mutex_;
   ScopeMembers members_ TPE_GUARDED_BY(mutex_);

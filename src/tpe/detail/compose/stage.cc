@@ -6,12 +6,11 @@
 
 namespace TPE_NAMESPACE::detail {
 
-Stage::Stage(FutureCore& own, const PoolRef& pool, Priority priority, Runs runs)
+Stage::Stage(FutureCore& own, const Heritage& heritage, Priority priority, Runs runs)
     : Follower(own), priority_(priority), runs_(runs) {
   own.set_id(TaskAccess::new_id());
-  const Heritage heritage = pool.heritage();
   own.inherit(heritage);
-  context_ = Context(heritage.decorator, own.id(), priority);
+  if (!heritage.decorator.expired()) context_ = Context(heritage.decorator, own.id(), priority);
 }
 
 void Stage::follow(const std::shared_ptr<FutureCore>& future) noexcept {
@@ -37,7 +36,7 @@ void Stage::run_job(FutureCore& job) {
 void Stage::run_in_context(FutureCore& job) {
   if (runs_ == Runs::many_times) capture_context();
   const Finally unless_still_needed([&] {
-    if (runs_ == Runs::many_times || returned) return;
+    if (runs_ == Runs::many_times || has_returned_future()) return;
     [[maybe_unused]] const platform::Uncancellable uncancellable{};
     job.disown();  // as after any task, its destructors may submit in its place
     own().destroy_captures();

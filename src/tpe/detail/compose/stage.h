@@ -13,13 +13,16 @@ namespace TPE_NAMESPACE::detail {
 // the call that made them.
 class Stage : public Follower, public JobOwner {
  protected:
-  enum class Runs { once, many_times };
+  enum class Runs : bool { once, many_times };
 
   // Before anyone else has it.
-  Stage(FutureCore& own, const PoolRef& pool, Priority priority, Runs runs = Runs::once);
+  Stage(FutureCore& own, const Heritage& heritage, Priority priority, Runs runs = Runs::once);
 
-  // On a worker. It sets `returned` if the stage is to last until another future is done.
+  // On a worker.
   virtual void run_callable() = 0;
+
+  // After that: whether the stage is to last until another future is done.
+  [[nodiscard]] virtual bool has_returned_future() const noexcept { return false; }
 
   // After `follow` or `start_job`. `done` is null if there was no memory for a job.
   virtual void on_awaited_done(FutureCore* done) noexcept = 0;
@@ -32,8 +35,6 @@ class Stage : public Follower, public JobOwner {
 
   // With the captures: it may hold some of its own.
   void drop_context() noexcept { context_ = {}; }
-
-  std::shared_ptr<FutureCore> returned;
 
  private:
   void run_job(FutureCore& job) final;

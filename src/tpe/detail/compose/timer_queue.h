@@ -15,7 +15,9 @@ namespace TPE_NAMESPACE::detail {
 // never comes. So its runs cannot overlap, and arming it again needs no memory.
 class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
  public:
-  explicit TimerQueue(PoolRef target) : pool(std::move(target)) { run_.stop_thread_with(run_); }
+  explicit TimerQueue(PoolRef target) : pool(std::move(target)), heritage(pool.heritage()) {
+    run_.stop_thread_with(run_);
+  }
 
   // Returns false once it is closed.
   bool add(std::shared_ptr<Alarm> timer, TimePoint due) TPE_EXCLUDES(mutex_);
@@ -32,6 +34,7 @@ class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
   void close() noexcept TPE_EXCLUDES(mutex_);
 
   const PoolRef pool;
+  const Heritage heritage;
 
  private:
   void start_thread() TPE_REQUIRES(mutex_);

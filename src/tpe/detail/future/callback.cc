@@ -24,7 +24,7 @@ class CallbackScope {
     return is_patient ? nested_waits * patience_per_level : Duration();
   }
 
-  Callback* first_deferred = nullptr;
+  std::shared_ptr<Callback> first_deferred;
   Callback* last_deferred = nullptr;
   unsigned nested_waits = 0;  // those that are calling a deferred callback
   unsigned polls = 0;         // patient waits that have timed out since one was last called
@@ -40,8 +40,7 @@ class CallbackScope {
 
 void Callback::on_done(std::shared_ptr<DoneListener> self) noexcept {
   if (CallbackScope* outer = platform::thread_locals().callback; outer != nullptr && outer->is_deepest()) {
-    self_ = std::move(self);
-    (outer->first_deferred == nullptr ? outer->first_deferred : outer->last_deferred->next_) = this;
+    (outer->first_deferred == nullptr ? outer->first_deferred : outer->last_deferred->next_) = {std::move(self), this};
     outer->last_deferred = this;
     return;
   }
@@ -58,7 +57,7 @@ void Callback::on_done(std::shared_ptr<DoneListener> self) noexcept {
 // gets that many tries in place of that time.
 //
 // It calls no more than it must, since the caller may hold a lock that an unrelated callback wants.
-void Callback::wait_inside(const std::function<bool()>& condition, Signal& signal, Deadline& deadline,
+void Callback::wait_inside(const std::function<bool()>& condition, LazySignal& signal, Deadline& deadline,
                            OnInterrupt on_interrupt) {
   CallbackScope& scope = *platform::thread_locals().callback;
   if (scope.first_deferred != nullptr && scope.patience() > Duration()) {
@@ -76,12 +75,11 @@ void Callback::wait_inside(const std::function<bool()>& condition, Signal& signa
 bool Callback::call_one_deferred() noexcept {
   CallbackScope& scope = *platform::thread_locals().callback;
   if (scope.first_deferred == nullptr) return false;
-  Callback& callback = *scope.first_deferred;
-  scope.polls = 0;
-  scope.first_deferred = std::exchange(callback.next_, nullptr);
   const OwnInterrupt own_interrupt;
-  const std::shared_ptr<DoneListener> keep_alive = std::move(callback.self_);
-  callback.call();
+  const std::shared_ptr<Callback> callback = std::move(scope.first_deferred);
+  scope.first_deferred = std::move(callback->next_);
+  scope.polls = 0;
+  callback->call();
   return true;
 }
 

@@ -16,7 +16,7 @@ class Callback : public DoneListener {
 
   // Before this thread waits on `signal` for `condition`, which a deferred callback may have been about to make true.
   template <class Condition>
-  static void call_deferred_until(const Condition& condition, Signal& signal, Deadline& deadline,
+  static void call_deferred_until(const Condition& condition, LazySignal& signal, Deadline& deadline,
                                   OnInterrupt on_interrupt) {
     if (platform::thread_locals().callback != nullptr)
       wait_inside(std::cref(condition), signal, deadline, on_interrupt);
@@ -26,12 +26,11 @@ class Callback : public DoneListener {
   virtual void call() noexcept = 0;
 
  private:
-  static void wait_inside(const std::function<bool()>& condition, Signal& signal, Deadline& deadline,
+  static void wait_inside(const std::function<bool()>& condition, LazySignal& signal, Deadline& deadline,
                           OnInterrupt on_interrupt);
   static bool call_one_deferred() noexcept;
 
-  std::shared_ptr<DoneListener> self_;  // while it is deferred
-  Callback* next_ = nullptr;
+  std::shared_ptr<Callback> next_;  // while it is deferred
 };
 
 }  // namespace TPE_NAMESPACE::detail

@@ -6,8 +6,8 @@
 #include <memory>
 #include <utility>
 
+#include "tpe/detail/future/lazy_signal.h"
 #include "tpe/detail/platform/platform.h"
-#include "tpe/detail/sync/signal.h"
 #include "tpe/detail/task/run.h"
 #include "tpe/task.h"
 
@@ -20,9 +20,9 @@ class DoneListener {
   virtual void on_done(std::shared_ptr<DoneListener> self) noexcept = 0;
 };
 
-class Continuation;
-class ScopeCore;
 class FutureCore;
+class Round;
+class ScopeCore;
 struct Help;
 
 // Settles a future that has no task of its own, such as a continuation's. It lives as long as that future.
@@ -41,7 +41,7 @@ class Driver {
   virtual void keep(std::unique_ptr<Keepsake>& /*keepsake*/) noexcept {}
 
   // Null unless it is a continuation whose callable returns a future.
-  virtual Continuation* as_round_of_loop() noexcept { return nullptr; }
+  virtual Round* as_round_of_loop() noexcept { return nullptr; }
 
   // From now on its code is a task of that scope. Returns what it is waiting for, which comes next.
   virtual std::shared_ptr<FutureCore> enter(const std::weak_ptr<ScopeCore>& /*scope*/) noexcept { return nullptr; }
@@ -141,7 +141,7 @@ class FutureCore {
   void keep_from_waiters() noexcept { may_run_on_waiter_ = false; }  // before anyone else has it
 
   bool await(Deadline& deadline, OnInterrupt on_interrupt);
-  Signal& changed() noexcept { return changed_; }
+  LazySignal& changed() noexcept { return changed_; }
 
   // ---- For a future with no task ----
 
@@ -235,6 +235,7 @@ class FutureCore {
   std::weak_ptr<FutureOwner> owner_ TPE_GUARDED_BY(mutex_);
   std::weak_ptr<const ErrorSink> home_ TPE_GUARDED_BY(mutex_);  // of the pool where it failed, or that called it off
   Run* uninterrupted_run_ TPE_GUARDED_BY(mutex_) = nullptr;
+  [[no_unique_address]] LazySignal changed_;  // so that the flags share its last word
   BriefMutex mutex_;
   Phase phase_ TPE_GUARDED_BY(mutex_) = Phase::pending;
   bool is_called_off_ TPE_GUARDED_BY(mutex_) = false;
@@ -246,7 +247,6 @@ class FutureCore {
   Atomic<bool> is_run_by_waiter_{false};
   Atomic<Progress> progress_{Progress::undone};
   Atomic<bool> consumed_{false};
-  Signal changed_;
 };
 
 }  // namespace TPE_NAMESPACE::detail

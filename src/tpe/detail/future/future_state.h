@@ -55,7 +55,9 @@ class FutureState : public FutureCore {
     if constexpr (std::is_object_v<T>) destroy_as_sequel(result_);
   }
 
-  std::conditional_t<std::is_object_v<T>, std::optional<T>, std::add_pointer_t<T>> result_{};
+  struct Nothing {};
+  using Unowned = std::conditional_t<std::is_void_v<T>, Nothing, std::add_pointer_t<T>>;
+  [[no_unique_address]] std::conditional_t<std::is_object_v<T>, std::optional<T>, Unowned> result_{};
 };
 
 template <class T, class F>
