@@ -231,7 +231,9 @@ class Judge {
   }
 
   void timers_pending(int timers) {
-    require(timers <= graph_.most_timers_pending(), time_limit_is_kept, "a limit that was not reached leaves no timer");
+    const bool has_limit = std::ranges::count(program_.works, Maker::within, &Work::maker) > 0;
+    require(timers <= graph_.most_timers_pending(), has_limit ? time_limit_is_kept : done_work_holds_no_memory,
+            "a timer that is done, or a limit that was not reached, is no longer pending");
   }
 
   void tasks_queued(int tasks) {

@@ -22,7 +22,7 @@ bool one_in(unsigned odds, unsigned number) { return number % odds == odds - 1; 
 class Builder {
  public:
   explicit Builder(const Gene& gene)
-      : is_serial_(one_in(6, gene[4])), may_destroy_pool_(gene[4] % 6 == 4), is_structured_(one_in(2, gene[0] / 9U)) {
+      : is_serial_(one_in(6, gene[4])), may_destroy_pool_(gene[4] % 6 == 4), is_structured_(one_in(2, gene[0] / 10U)) {
     using enum Preset;
     constexpr std::array presets{single_thread, fixed_pool,   cached_pool,  bounded_pool, tight_server,
                                  small_server,  large_server, large_server, small_server, stealing_pool};
@@ -98,7 +98,7 @@ class Builder {
     Work work{
         .maker = pick(makers, gene[1]), .body = pick(bodies, gene[2]), .has_slow_capture = one_in(8, gene[4] / 4U)};
     if (is_structured_ && !one_in(3, gene[0] / 26U)) work.maker = pick(structured, gene[1]);
-    if (work.maker == scoped && one_in(4, gene[3])) work.body = submits_to_scope;
+    if (work.maker == scoped && one_in(2, gene[3])) work.body = one_in(4, gene[3]) ? submits_to_scope : throws;
     const std::size_t inputs = std::min(inputs_wanted(work.maker, gene[3]), consumable_.size());
     if (inputs == 0 && inputs_wanted(work.maker, gene[3]) > 0 && work.maker != coroutine) work.maker = submit;
     if (may_destroy_pool_ && work.body > sleeps_and_settles) work.body = returns;

@@ -173,10 +173,11 @@ class Verdicts(unittest.TestCase):
 
 class Counterexamples(unittest.TestCase):
     def test_a_failure_prints_a_command_that_replays_it_exactly(self):
-        for arguments in [["explore", "--preemptions=1"], ["--no-search"]]:
+        # This mutant breaks more than one property, and the seed decides which a generated program meets first.
+        for arguments, name in [(["explore", "--preemptions=1"], "no_stranded_task"), (["--no-search"], "")]:
             status, found = audit(*arguments, mutant=MUTANT)
             self.assertEqual(status, VIOLATED)
-            self.assertIn("VIOLATED no_stranded_task", found)
+            self.assertIn("VIOLATED " + name, found)
             status, replayed = audit(*replay_arguments(found), mutant=MUTANT)
             self.assertEqual(status, VIOLATED)
             self.assertIn(replayed, found)

@@ -130,7 +130,8 @@ def headline(samples: Samples) -> str:
 
     def against_best(workload: str, pool: str) -> str:
         row = next(row for row in ROWS if (row.workload, row.pool) == (workload, pool))
-        return f"{figure(statistics.median(samples[workload][pool]))} ns ({min(advantages(row, samples).values()):.1f}x)"
+        ratio = min(advantages(row, samples).values())
+        return f"{figure(statistics.median(samples[workload][pool]))} ns ({ratio:.1f}x)"
 
     return (
         f"A tiny task takes {against_best('one_producer', 'default')} on the default pool\n"
@@ -176,7 +177,7 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--count", action="store_true", help="also count what an operation costs, with valgrind")
     parser.add_argument(
-        "--publish", action="store_true", help="count and time every row when quiet, and write the results into the manual"
+        "--publish", action="store_true", help="count and time every row when quiet, and update the manual"
     )
     options = parser.parse_args()
     if options.publish and (options.workloads or options.server):
