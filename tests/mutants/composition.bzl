@@ -21,7 +21,7 @@ _BY_PROPERTY = {
         ("cancelled_coroutine_goes_on", "if (own().is_cancelled()) throw", "if (false) throw"),
     ],
     "nested_wait_never_starves": [
-        ("helper_hears_of_no_later_stage", "help.offer(future);", ";"),
+        ("helper_hears_of_no_later_stage", "with_interrupt); help.offer(future);", "with_interrupt);"),
         ("helper_runs_a_loser", "if (!help.is_in_race) return true;", "return true;"),
         ("offer_wakes_no_helper", "goal_->changed().notify_all();", ";"),
     ],
@@ -51,7 +51,7 @@ _BY_PROPERTY = {
     ],
     "series_outlives_errors": [
         ("exception_ends_a_series", "const bool has_run = done != nullptr && !done->is_cancelled();", "const bool has_run = done != nullptr && !done->is_cancelled(); if (has_run && !done->has_result()) return false;"),
-        ("saturation_ends_a_series", "const std::exception_ptr refusal = take_refusal();", "if (!has_run) return false; const std::exception_ptr refusal = take_refusal();"),
+        ("saturation_ends_a_series", "if (!has_run && queue_->pool.is_shut_down_or_gone())", "if (!has_run)"),
     ],
     "coroutine_frame_is_destroyed": [
         ("dropped_hop_never_resumes", "if (!has_resumed_) run_part_as_sequel();", ""),
