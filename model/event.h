@@ -131,6 +131,7 @@ struct Event {
   bool is_interrupted = false;
   bool threw = false;
   bool drains = false;
+  bool gives_way = false;  // a strand's next turn, which counts as coming from outside
   Reason reason = Reason::saturated;
   RunState state = RunState::running;
   Sizes sizes{};

@@ -174,7 +174,7 @@ class Transition : private Verdict {
     call->queued_late = call->is_given_back ? s_.run_state >= RunState::stop : !s_.is_open_to(*call);
     if (s_.is_draining && !call->queued_late) s_.emptied_in_shutdown = false;
     call->most_other_workers = 0;
-    s_.enqueue(e_.task, call->priority, e_.thread);
+    s_.enqueue(e_.task, call->priority, e_.gives_way ? 0 : e_.thread);
   }
 
   void hand_off() {

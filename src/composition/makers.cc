@@ -113,11 +113,10 @@ Future<int> post_handler(Cast& cast, Capture capture) {
   using detail::Handlers;
   Promise<int> promise;
   Future<int> future = promise.future();
-  Handlers::of(detail::PoolRef(cast.pool), [](const detail::PoolRef& pool) {
-    return std::make_shared<Handlers>(pool);
-  })->post([promise = std::move(promise), capture = std::move(capture)]() mutable {
-    settle_with_body(promise, capture);
-  });
+  Handlers::of(detail::PoolRef(cast.pool))
+      ->post([promise = std::move(promise), capture = std::move(capture)]() mutable {
+        settle_with_body(promise, capture);
+      });
   return future;
 }
 

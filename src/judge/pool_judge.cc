@@ -61,7 +61,7 @@ Event convert(const event::Register& e) { return {.kind = Kind::register_, .work
 Event convert(const event::RollBack& e) {
   return {.kind = Kind::roll_back, .worker = e.worker, .had_no_thread = e.had_no_thread};
 }
-Event convert(const event::Enqueue& e) { return {.kind = Kind::enqueue, .task = e.task}; }
+Event convert(const event::Enqueue& e) { return {.kind = Kind::enqueue, .task = e.task, .gives_way = e.gives_way}; }
 Event convert(const event::HandOff& e) { return {.kind = Kind::hand_off, .worker = e.worker, .task = e.task}; }
 Event convert(const event::Dequeue& e) { return {.kind = Kind::dequeue, .worker = e.worker, .task = e.task}; }
 Event convert(const event::Withdraw& e) { return {.kind = Kind::withdraw, .task = e.task}; }

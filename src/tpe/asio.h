@@ -37,7 +37,8 @@ class AsioExecutor {
   template <class Handler>
   void execute(Handler&& handler) const {
     const std::shared_ptr<detail::AsioContext> context = context_;  // the handler may destroy this before we return
-    context->post([kept = std::forward<Handler>(handler)]() mutable -> decltype(auto) { return std::move(kept)(); });
+    context->handlers->post(
+        [kept = std::forward<Handler>(handler)]() mutable -> decltype(auto) { return std::move(kept)(); });
   }
 
   [[nodiscard]] boost::asio::execution_context& query(boost::asio::execution::context_t /*property*/) const noexcept {

@@ -7,8 +7,8 @@
 namespace TPE_NAMESPACE {
 
 Scheduler::Scheduler(ThreadPoolExecutor& pool)
-    : queue_(std::make_shared<detail::TimerQueue>(detail::PoolRef(pool))),
-      limits_(std::make_shared<detail::TimerQueue>(detail::PoolRef(pool))) {}
+    : queue_(std::make_shared<detail::TimerQueue>(detail::PoolRef(pool), detail::TimerQueue::Rings::here)),
+      limits_(std::make_shared<detail::TimerQueue>(detail::PoolRef(pool), detail::TimerQueue::Rings::elsewhere)) {}
 
 Scheduler::~Scheduler() {
   limits_->close();

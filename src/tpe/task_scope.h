@@ -60,8 +60,9 @@ class TaskScope {
   Future<T> adopt(Future<T>&& future) {
     detail::FutureAccess::require_valid(future);
     auto piece = std::make_shared<detail::InScope<T, detail::Forwarding<T>>>();
+    core_->enter(detail::FutureAccess::core(future));
     const std::shared_ptr<detail::FutureCore> work = detail::FutureAccess::release(std::move(future));
-    core_->adopt(piece->member, piece, work);
+    core_->adopt(piece->member, piece, work->id());
     piece->forward(work);
     return Future<T>(std::move(piece));
   }

@@ -224,6 +224,7 @@ TEST(structured_work_settles_whichever_allocation_fails) {
       Scheduler timers(pool);
       std::atomic<int> runs = 0;
       std::array<Future<int>, 6> futures;
+      Future<int> timer;
       const auto run = [&] { return ++runs; };
       const Attempt attempt = with_failure_at(allocation, is_lasting, [&] {
         const Strand strand(pool);
@@ -237,9 +238,11 @@ TEST(structured_work_settles_whichever_allocation_fails) {
         TaskScope scope(pool, 1, OnFailure::keep_going);
         futures[3] = scope.submit([] { return 0; });
         futures[4] = scope.submit([&] { return pool.submit([] { return 0; }); });
-        futures[5] = scope.adopt(timers.after(0s, [] { return 0; }));
+        timer = timers.after(0s, [] { return 0; });
+        futures[5] = scope.adopt(std::move(timer));
         scope.join();
       });
+      if (timer.valid()) timer.wait();
       int results = 0;
       for (std::size_t i = 0; i < futures.size(); ++i) {
         if (!futures[i].valid()) continue;
@@ -333,6 +336,17 @@ TEST(nor_does_a_waiter_that_runs_a_loop) {
   const Occupy busy(pool);
   const std::ptrdiff_t before = bytes_in_use;
   CHECK(await_in_a_loop(pool).get_or_run() - before < a_few_bytes_each);
+}
+
+TEST(a_strand_that_is_held_forgets_what_is_cancelled_behind_it) {
+  ThreadPoolExecutor pool(fixed_pool(1));
+  const Strand strand(pool);
+  Promise<void> gate;
+  strand.execute([&] { return gate.future(); });
+  CHECK(pool.await_idle());
+  const std::ptrdiff_t before = bytes_in_use;
+  for (int i = 0; i < 20'000; ++i) strand.submit([] {}).cancel(false);
+  CHECK(bytes_in_use - before < 200'000);
 }
 
 TEST(a_scope_a_strand_and_a_scheduler_hold_nothing_for_work_that_is_done) {

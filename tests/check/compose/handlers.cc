@@ -8,10 +8,7 @@ namespace {
 
 using detail::Handlers;
 
-std::shared_ptr<Handlers> handlers_of(ThreadPoolExecutor& pool) {
-  return Handlers::of(detail::PoolRef(pool),
-                      [](const detail::PoolRef& ref) { return std::make_shared<Handlers>(ref); });
-}
+std::shared_ptr<Handlers> handlers_of(ThreadPoolExecutor& pool) { return Handlers::of(detail::PoolRef(pool)); }
 
 PROGRAM(posted_handler_runs, a_handler_that_finds_the_pool_saturated_runs_there_later, .preemptions = 1) {
   auto pool = saturated_pool(1s);

@@ -1,4 +1,5 @@
 #include "tests/check/compose/programs.h"
+#include "tpe/coroutine.h"
 
 namespace tpe::testing {
 namespace {
@@ -29,7 +30,8 @@ PROGRAM(scope_outlives_its_work, the_destructor_stops_the_future_that_a_piece_re
   bool has_started = false;
   {
     TaskScope scope(*pool);
-    scope.submit([&] { return has_started = true, promise.future(); });
+    scope.submit([&] { return has_started = true, std::this_thread::sleep_for(1s), promise.future(); });
+    if (choose(2) == 1) come_to_rest();
   }
   expect(!has_started || promise.is_cancelled());
 }
@@ -73,7 +75,7 @@ PROGRAM(scope_keeps_its_limit, room_is_free_exactly_when_a_piece_is_done) {
   TaskScope scope(*pool, 1);
   Promise<void> promise;
   const Future<void> first = scope.adopt(promise.future());
-  expect(!scope.try_submit([] {}));
+  expect(!scope.try_submit([] {}) && scope.unfinished() == 1);
   const std::jthread setter([&] { promise.set_value(); });
   if (choose(2) == 0) return first.wait(), expect(scope.try_submit([] {}).has_value());
   scope.submit([] {});
@@ -87,6 +89,39 @@ PROGRAM(scope_keeps_its_limit, a_task_of_the_scope_does_not_wait_for_room, .pree
   scope.submit([&] { scope.submit([&] { ++runs; }); });
   scope.join();
   expect(runs == 1);
+}
+
+PROGRAM(scope_keeps_its_limit, nor_does_a_loop_inside_it, .preemptions = 0) {
+  ThreadPoolExecutor pool(fixed_pool(2));
+  TaskScope scope(pool, 1);
+  scope.submit([&] { parallel_for(pool, 0, 2, [&](int) { come_to_rest(), scope.submit([] {}); }); }).get();
+}
+
+Future<void> submit_after(Future<void> gate, TaskScope& scope) {
+  co_await std::move(gate);
+  co_await scope.submit([] {});
+}
+
+PROGRAM(scope_keeps_its_limit, nor_does_what_it_has_adopted_in_a_gathering_or_shares_with_another, .preemptions = 1) {
+  auto pool = started_pool();
+  TaskScope scope(*pool, 1);
+  TaskScope other(*pool);
+  Promise<void> gate;
+  std::vector<Future<void>> work;
+  work.push_back(submit_after(gate.future(), scope));
+  Future<void> adopted =
+      choose(2) == 0 ? scope.adopt(collect(std::move(work))) : other.adopt(scope.adopt(std::move(work[0])));
+  gate.set_value();
+  adopted.get();
+}
+
+PROGRAM(scope_keeps_its_limit, what_a_submitter_has_run_takes_no_room_in_the_queue, .preemptions = 0) {
+  auto pool = started_pool({.core_pool_size = 1, .queue = bounded_queue(4)});
+  pool->execute([] { std::this_thread::sleep_for(1s); });
+  come_to_rest();
+  TaskScope scope(*pool, 4);
+  for (int i = 0; i < 8; ++i) scope.submit([] {});
+  scope.join();
 }
 
 PROGRAM(scope_keeps_its_limit, a_piece_that_the_pool_refuses_takes_no_room, .preemptions = 1) {
@@ -123,6 +158,41 @@ PROGRAM(scope_closes_gracefully, an_outsider_is_refused_or_waited_for, .preempti
   expect(is_admitted == had_run);
 }
 
+PROGRAM(scope_closes_gracefully, a_timer_that_a_piece_has_left_behind_is_refused_afterwards, .preemptions = 0) {
+  auto pool = started_pool();
+  Scheduler timers(*pool);
+  TaskScope scope(*pool);
+  Future<void> late;
+  scope.submit([&] { late = timers.after(1h, [&] { scope.submit([] {}); }); });
+  expect(scope.close(1s) && outcome_of(late) == Outcome::rejected);
+}
+
+void fail_after_a_second() { std::this_thread::sleep_for(1s), throw std::domain_error("failed"); }
+
+Future<void> own_a_scope(ThreadPoolExecutor& pool, Future<void> never) {
+  TaskScope scope(pool);
+  scope.submit([&]() -> Future<void> { co_await scope.submit(fail_after_a_second); });
+  co_await scope.adopt(std::move(never));
+}
+
+PROGRAM(first_failure_stops_the_rest, its_cancel_may_destroy_the_scope_while_a_piece_awaits_it, .preemptions = 0) {
+  ThreadPoolExecutor pool({.core_pool_size = 1, .on_error = [](TaskId, const std::exception_ptr&) {}});
+  Promise<void> never;
+  Future<void> owner = own_a_scope(pool, never.future());
+  expect(outcome_of(owner) == Outcome::cancelled);
+}
+
+PROGRAM(first_failure_stops_the_rest, collect_gives_it_and_not_the_cancel_that_it_causes, .preemptions = 1) {
+  auto pool = started_pool({.core_pool_size = 1, .on_error = [](TaskId, const std::exception_ptr&) {}});
+  Promise<void> never;
+  TaskScope scope(*pool);
+  std::vector<Future<void>> both;
+  both.push_back(scope.submit(fail_after_a_second));
+  both.push_back(scope.adopt(never.future()));
+  Future<void> all = collect(std::move(both));
+  expect(outcome_of(all) == Outcome::failed);
+}
+
 PROGRAM(first_failure_stops_the_rest, in_a_scope_and_in_collect, .preemptions = 1) {
   int reports = 0;
   const auto count = [&](TaskId, const std::exception_ptr&) { ++reports; };
@@ -145,16 +215,16 @@ PROGRAM(first_failure_stops_the_rest, of_two_failures_at_once_one_is_thrown_and_
   std::atomic<int> reports = 0;
   auto pool = started_pool({.core_pool_size = 1, .on_error = [&](TaskId, const std::exception_ptr&) { ++reports; }});
   TaskScope scope(*pool);
-  const auto fail = [] { std::this_thread::sleep_for(1s), throw std::domain_error("failed"); };
-  scope.submit(fail), scope.submit(fail);
-  come_to_rest();
+  Promise<void> one;
+  Promise<void> other;
+  scope.adopt(one.future()), scope.adopt(other.future());
+  std::atomic<int> failures = 0;
+  const auto fail = [&](Promise<void>& promise) {
+    if (promise.set_exception(std::make_exception_ptr(std::domain_error("failed")))) ++failures;
+  };
+  at_once([&] { fail(one); }, [&] { fail(other); });
   Future<void> joined = scope.join_async();
-  try {
-    joined.get_or_run();
-    expect(false, "the join throws");
-  } catch (const std::domain_error&) {
-    expect(reports == 1);
-  }
+  expect(outcome_of(joined) == Outcome::failed && reports >= failures - 1 && reports <= 1);
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ Probe::Probe(const Pool& pool)
   if (stealing_ != nullptr) {
     parts_.emplace_back(&stealing_->newest_lane_, Part::queue_pops);
     parts_.emplace_back(&stealing_->lanes_lock_, Part::lanes_lock);
+    parts_.emplace_back(&stealing_->outside_.mutex, Part::last_lanes_mutex);
     add_newest_lane();
   }
   if (buffered_ != nullptr) {

@@ -21,6 +21,7 @@ enum class Part {
   queue_size,  // or its count of pushes
   queue_pops,  // which FifoQueue::empty reads first; or anything that StealingQueue::empty reads
   lanes_lock,
+  last_lanes_mutex,  // the last that a sweep takes
   has_scout,
   has_sleepers,
   sleepers_lock,

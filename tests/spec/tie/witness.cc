@@ -46,6 +46,9 @@ void Witness::on_access(const void* object, Use use) {
     case Part::lanes_lock:  // the only sign of a purge that finds nothing
       if (use == Use::lock && !actor().holds_main_lock) tell_pool(Access::lock_lanes);
       return;
+    case Part::last_lanes_mutex:  // a drain now holds them all, and sees what they hold without reading a counter
+      if (use == Use::lock && actor().holds_main_lock) note_look(current_);
+      return;
     case Part::has_scout: return on_scout_flag(use);
     case Part::has_sleepers: return tell_wake_up(use == Use::read ? Access::read_sleepers : Access::write_sleepers);
     case Part::sleepers_lock: return tell_wake_up(use == Use::lock ? Access::lock : Access::unlock);

@@ -10,13 +10,15 @@ class Follower;
 class ScopeCore;
 
 // Around user code, to say which TaskScope it is a task of. A scope treats its own tasks apart: they may submit while
-// it closes, and must not wait for room. Continuations, timers, coroutines and scopes inherit the scope of the code
-// that makes them.
+// it closes, and must not wait for room. Continuations, timers, coroutines, loops, scopes and a strand's pieces
+// inherit the scope of the code that makes them.
 class Acting {
  public:
-  // Either may be null. A follower is asked only when the answer is needed, since it may be adopted meanwhile.
-  explicit Acting(ScopeCore* scope) noexcept : Acting(scope, nullptr) {}
-  explicit Acting(Follower* follower) noexcept : Acting(nullptr, follower) {}
+  // For a piece, for a follower and for other code that has inherited a scope. Each may be null. A follower is asked
+  // only when the answer is needed, since it may be adopted meanwhile.
+  explicit Acting(ScopeCore* scope) noexcept : Acting(scope, nullptr, nullptr) {}
+  explicit Acting(Follower* follower) noexcept : Acting(nullptr, follower, nullptr) {}
+  explicit Acting(const std::weak_ptr<ScopeCore>& inherited) noexcept : Acting(nullptr, nullptr, &inherited) {}
   ~Acting() { platform::thread_locals().acting = outer_; }
   Acting(const Acting&) = delete;
   Acting& operator=(const Acting&) = delete;
@@ -38,7 +40,8 @@ class Acting {
   }
 
  private:
-  Acting(ScopeCore* scope, Follower* follower) noexcept : scope_(scope), follower_(follower) {
+  Acting(ScopeCore* scope, Follower* follower, const std::weak_ptr<ScopeCore>* inherited) noexcept
+      : scope_(scope), follower_(follower), inherited_(inherited) {
     platform::thread_locals().acting = this;
   }
 
@@ -46,6 +49,7 @@ class Acting {
 
   ScopeCore* const scope_;
   Follower* const follower_;
+  const std::weak_ptr<ScopeCore>* const inherited_;
   Acting* const outer_ = platform::thread_locals().acting;
   const int depth_ = depth() + 1;
 };

@@ -26,7 +26,9 @@ namespace TPE_NAMESPACE::detail {
 //
 // - The services are shut down only while nobody else is inside them: neither Asio's thread, nor a strand's caller.
 // - It is not destroyed by the call that drops the last executor, since Asio may still be using it there.
-class AsioContext final : public boost::asio::execution_context, public Handlers {
+class AsioContext final : public boost::asio::execution_context,
+                          public Handlers::Services,
+                          public std::enable_shared_from_this<AsioContext> {
  public:
   // While a thread is inside one of the context's strands, or is shutting them down.
   class Visit {
@@ -50,18 +52,19 @@ class AsioContext final : public boost::asio::execution_context, public Handlers
   };
 
   static std::shared_ptr<AsioContext> of(ThreadPoolExecutor& pool) {
-    const auto make = [](const PoolRef& ref) -> std::shared_ptr<Handlers> {
-      return std::shared_ptr<AsioContext>(new AsioContext(ref), retire);
-    };
-    return std::static_pointer_cast<AsioContext>(Handlers::of(PoolRef(pool), make));
+    const std::shared_ptr<Handlers> handlers = Handlers::of(PoolRef(pool));
+    std::shared_ptr<Services> kept = handlers->keep_first(nullptr);
+    if (!kept) kept = handlers->keep_first(std::shared_ptr<AsioContext>(new AsioContext(handlers), retire));
+    return std::static_pointer_cast<AsioContext>(kept);
   }
 
+  const std::shared_ptr<Handlers> handlers;
   std::shared_mutex strands_lock;  // shared by their callers
 
  private:
   using Scheduler = boost::asio::detail::io_context_impl;
 
-  explicit AsioContext(PoolRef pool) : Handlers(std::move(pool)) {}
+  explicit AsioContext(std::shared_ptr<Handlers> of_pool) : handlers(std::move(of_pool)) {}
 
   // Null until there is a timer or a socket.
   Scheduler* scheduler() {
@@ -81,7 +84,7 @@ class AsioContext final : public boost::asio::execution_context, public Handlers
 
   // It destroys the handlers that strands and timers still hold, which may well hold executors.
   void shut_down_services() override {
-    from_outside([self = std::static_pointer_cast<AsioContext>(shared_from_this())] {
+    from_outside([self = shared_from_this()] {
       self->stop_asios_thread();
       const std::lock_guard lock(self->strands_lock);
       const Visit visit(*self);

@@ -6,6 +6,11 @@
 
 namespace TPE_NAMESPACE::detail {
 
+template <class T>
+bool is_same_object(const std::weak_ptr<T>& one, const std::weak_ptr<T>& other) noexcept {
+  return !one.owner_before(other) && !other.owner_before(one);
+}
+
 // A driver that passes a cancel on to what it is waiting for. That goes through a callback, so that cancelling the end
 // of a long chain takes a bounded stack.
 class CancelRelay : public Driver, public std::enable_shared_from_this<CancelRelay> {

@@ -7,17 +7,17 @@ void Collecting::inspect(FutureCore& input) noexcept {
   if (input.has_result()) return;
   if (own().is_cancelled()) return own().pass_cancel_to(input, false);
   FutureCore* none = nullptr;
-  if (!first_without_result_.compare_exchange_strong(none, &input)) return;
+  if (!input.is_cancelled()) first_failed_.compare_exchange_strong(none, &input);
+  if (lacks_a_result_.exchange(true)) return;
   const std::weak_ptr<const ErrorSink> errors = input.home();
   cancel_inputs([&](FutureCore& other) { other.call_off(errors); });
 }
 
+// A failure comes before a cancel that we heard of earlier, since it may be the cause, as in a scope.
 void Collecting::conclude() noexcept {
   if (!own().refuse_cancels()) return own().finish();
-  if (FutureCore* const first = first_without_result_.load()) {
-    if (first->is_cancelled()) return own().finish_as_cancelled();
-    return own().finish(first->pass_failure_to(own()));
-  }
+  if (FutureCore* const first = first_failed_.load()) return own().finish(first->pass_failure_to(own()));
+  if (lacks_a_result_.load()) return own().finish_as_cancelled();
   std::exception_ptr failure;
   try {
     take_results();

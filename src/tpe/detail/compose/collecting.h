@@ -23,7 +23,8 @@ class Collecting : public Gathering {
   void conclude() noexcept final;
   void keep_result(std::size_t /*first*/) noexcept final {}
 
-  Atomic<FutureCore*> first_without_result_{nullptr};
+  Atomic<bool> lacks_a_result_{false};
+  Atomic<FutureCore*> first_failed_{nullptr};
 };
 
 template <class T>

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "tpe/detail/compose/acting.h"
 #include "tpe/detail/compose/cancel_relay.h"
@@ -18,9 +21,12 @@ class Follower : public CancelRelay {
   void set_awaited(const std::shared_ptr<FutureCore>& future) noexcept TPE_EXCLUDES(mutex_);
   std::shared_ptr<FutureCore> take_awaited() noexcept TPE_EXCLUDES(mutex_);
 
-  // The TaskScope that its code is a task of: the one whose task made it, or that has adopted it.
+  // The TaskScope that its code is a task of: the one whose task made it, or that has adopted it last. It is still a
+  // task of the former ones, which have indices from 0.
   [[nodiscard]] std::weak_ptr<ScopeCore> scope() noexcept TPE_EXCLUDES(mutex_);
-  std::shared_ptr<FutureCore> enter(const std::weak_ptr<ScopeCore>& scope) noexcept final TPE_EXCLUDES(mutex_);
+  [[nodiscard]] std::optional<std::weak_ptr<ScopeCore>> former_scope(std::size_t index) noexcept TPE_EXCLUDES(mutex_);
+  void enter(const std::weak_ptr<ScopeCore>& scope, std::vector<std::shared_ptr<FutureCore>>& beneath) final
+      TPE_EXCLUDES(mutex_);
 
  protected:
   using CancelRelay::CancelRelay;
@@ -28,13 +34,23 @@ class Follower : public CancelRelay {
  private:
   enum class Cancel : std::uint8_t { none, quietly, with_interrupt };
 
+  using Helps = std::vector<Help>;
+
+  // What few followers ever have.
+  struct Rare {
+    std::shared_ptr<const Helps> helps;  // beneath a shared future there may be one for each reader
+    std::vector<std::weak_ptr<ScopeCore>> former_scopes;
+  };
+
   void cancel_beneath(bool interrupt_if_running) noexcept final TPE_EXCLUDES(mutex_);
+  Rare& rare() TPE_REQUIRES(mutex_);
 
   std::shared_ptr<FutureCore> awaited_ TPE_GUARDED_BY(mutex_);
-  std::unique_ptr<Help> help_ TPE_GUARDED_BY(mutex_);  // few ever have a helper
+  std::unique_ptr<Rare> rare_ TPE_GUARDED_BY(mutex_);
   std::weak_ptr<ScopeCore> scope_ TPE_GUARDED_BY(mutex_) = Acting::scope_here();
   BriefMutex mutex_;
   Cancel cancel_ TPE_GUARDED_BY(mutex_) = Cancel::none;
+  bool is_adopted_ TPE_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace TPE_NAMESPACE::detail

@@ -56,6 +56,12 @@ void Gathering::cancel_beneath(bool interrupt_if_running) noexcept {
   cancel_inputs([&](FutureCore& input) { own().pass_cancel_to(input, interrupt_if_running); });
 }
 
+void Gathering::enter(const std::weak_ptr<ScopeCore>& /*scope*/, std::vector<std::shared_ptr<FutureCore>>& beneath) {
+  for (const Watch& watch : watches_) {
+    if (std::shared_ptr<FutureCore> input = watch.input.lock()) beneath.push_back(std::move(input));
+  }
+}
+
 Help Gathering::help() noexcept {
   const Lock lock(mutex_);
   return help_;

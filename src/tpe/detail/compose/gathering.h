@@ -18,6 +18,7 @@ class Gathering : public CancelRelay {
   // The inputs must stay alive until `keep_result`, or until its own future is done.
   void start() noexcept;
   void accept_help(const Help& help) final TPE_EXCLUDES(mutex_);
+  void enter(const std::weak_ptr<ScopeCore>& scope, std::vector<std::shared_ptr<FutureCore>>& beneath) final;
 
   // For the helper of a when_any.
   [[nodiscard]] bool is_won() const noexcept { return is_won_.load(); }

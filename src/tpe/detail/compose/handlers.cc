@@ -10,23 +10,33 @@
 
 namespace TPE_NAMESPACE::detail {
 
-std::shared_ptr<Handlers> Handlers::of(const PoolRef& pool, std::shared_ptr<Handlers> (*make)(const PoolRef&)) {
+std::shared_ptr<Handlers> Handlers::of(const PoolRef& pool) {
   const std::shared_ptr<Pool> alive = pool.lock();
   std::shared_ptr<Backlog> backlog = alive->backlog.get();
   if (!backlog) {
-    backlog = alive->backlog.keep_first(make(pool));
+    backlog = alive->backlog.keep_first(std::make_shared<Handlers>(pool));
     if (alive->backlog.has_ended()) backlog->on_shutdown_now();
   }
   return std::static_pointer_cast<Handlers>(backlog);
+}
+
+std::shared_ptr<Handlers::Services> Handlers::keep_first(const std::shared_ptr<Services>& offered) {
+  const Lock lock(mutex_);
+  if (!services_) services_ = offered;
+  return services_;
 }
 
 // ---- Posting ----
 
 void Handlers::post(Task handler) {
   if (!origin_.is_this_process()) return;
+  if (const std::shared_ptr<Pool> pool = pool_.lock()) decorate(*pool, handler);
+  post_undecorated(std::move(handler));
+}
+
+void Handlers::post_undecorated(Task handler) {
   const std::shared_ptr<Pool> pool = pool_.lock();
   if (!pool) return;
-  decorate(*pool, handler);
   List node;
   node.push_back(std::move(handler));
   if (!add(node)) return;
@@ -77,7 +87,7 @@ bool Handlers::start_spare_thread() noexcept try {
       if (!self->give_pool_a_ticket()) self->run_oldest(0);
     }
   };
-  spare_thread_ = platform::Thread::start(feed, "tpe-asio", 0);
+  spare_thread_ = platform::Thread::start(feed, "tpe-backlog", 0);
   return true;
 } catch (const std::exception&) {
   return false;
@@ -205,6 +215,15 @@ void Handlers::on_pool_destroyed() {
     if (owes_shutdown_of_services_) return;
   }
   shut_down_services();
+}
+
+void Handlers::shut_down_services() {
+  std::shared_ptr<Services> services;
+  {
+    const Lock lock(mutex_);
+    services = std::move(services_);
+  }
+  if (services) services->shut_down_services();
 }
 
 }  // namespace TPE_NAMESPACE::detail

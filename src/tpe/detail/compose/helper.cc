@@ -5,25 +5,19 @@
 
 #include "tpe/detail/compose/gathering.h"
 #include "tpe/detail/future/callback.h"
+#include "tpe/detail/task/sequel.h"
 #include "tpe/errors.h"
 #include "tpe/future.h"
 #include "tpe/this_task.h"
 
 namespace TPE_NAMESPACE::detail {
-namespace {
 
-// The task would inherit the interrupt, and the caller is to consume nothing.
-void run_unless_interrupted(FutureCore& future) {
-  if (future.is_done()) return;
-  if (this_task::is_interrupted()) throw Interrupted();
-  future.run_if_unstarted();
-}
-
-}  // namespace
-
+// A task would inherit an interrupt, and the caller is to consume nothing.
 void help_until_done(const std::shared_ptr<FutureCore>& future) {
   if (future->driver() != nullptr) return std::make_shared<Helper>(future)->work_until_done();
-  run_unless_interrupted(*future);
+  if (future->is_done()) return;
+  if (this_task::is_interrupted()) throw Interrupted();
+  future->run_if_unstarted();
   if (future->is_done()) return;
   Deadline never(forever);
   future->await(never, OnInterrupt::throw_interrupted);
@@ -85,7 +79,10 @@ void Helper::take_up(Offer offer) {
   const std::shared_ptr<FutureCore> future = offer.future.lock();
   if (!future || future->is_done() || !is_still_wanted(offer.help)) return;
   if (future->driver() != nullptr) return future->driver()->accept_help(offer.help);
-  run_unless_interrupted(*future);
+  if (this_task::is_interrupted()) throw Interrupted();
+  std::optional<OwnInterrupt> own_interrupt;
+  if (offer.help.is_shared) own_interrupt.emplace();
+  future->run_if_unstarted();
 }
 
 void Helper::work_until_done() {

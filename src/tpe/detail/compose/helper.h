@@ -18,6 +18,7 @@ struct Help {
   bool is_in_race = false;
   std::weak_ptr<Gathering> race{};  // the nearest when_any above
   std::uint64_t races_won = 0;      // the helper's count when this was last known to be wanted
+  bool is_shared = false;           // others want this work too, so the helper's interrupt must not reach it
 
   // From any thread. Does nothing if there is no helper.
   void offer(const std::shared_ptr<FutureCore>& future) const noexcept;

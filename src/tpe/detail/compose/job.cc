@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "tpe/detail/compose/handlers.h"
 #include "tpe/detail/future/future_state.h"
 #include "tpe/detail/pool/pool.h"
 #include "tpe/detail/task/sequel.h"
@@ -62,6 +63,16 @@ class JobOwner::Job final : public FutureState<void> {
     return is_accepted;
   }
 
+  void post(Task task) noexcept {
+    try {
+      if (const std::shared_ptr<Pool> alive = pool_.lock()) Handlers::of(pool_)->post_undecorated(std::move(task));
+    } catch (const std::bad_alloc&) {
+      refusal_ = std::current_exception();
+    }
+    task = Task();
+    tell_owner_if_last();
+  }
+
  private:
   void call_and_keep_result() override {
     has_run_ = true;
@@ -118,6 +129,14 @@ bool JobOwner::try_start_job(std::shared_ptr<JobOwner> owner, const PoolRef& poo
   } catch (const std::bad_alloc&) {
     return false;
   }
+}
+
+void JobOwner::post_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool) noexcept try {
+  const auto job = std::make_shared<Job>(owner, pool);
+  job->post(FutureCore::make_task(job, Priority()));
+} catch (const std::bad_alloc&) {
+  owner->refusal_ = std::current_exception();
+  owner->on_done(owner);
 }
 
 }  // namespace TPE_NAMESPACE::detail

@@ -23,6 +23,9 @@ class JobOwner : public Callback {
   // Without the policy. If it returns false, there is no job and no `call`.
   static bool try_start_job(std::shared_ptr<JobOwner> owner, const PoolRef& pool) noexcept;
 
+  // Without the policy too, but it waits for room among the pool's Handlers. `call` comes in any case.
+  static void post_job(const std::shared_ptr<JobOwner>& owner, const PoolRef& pool) noexcept;
+
   virtual void run_job(FutureCore& job) = 0;
 
   // What the policy threw at the latest job.

@@ -67,7 +67,10 @@ bool Loop::will_end_soon(std::uint64_t claimed) const {
 std::shared_ptr<FutureCore> Loop::recruit(std::uint64_t helpers) noexcept {
   if (helpers == 0 || next_.load() == count_ || has_failed_.load()) return nullptr;
   try {
-    std::shared_ptr<FutureCore> future = make_future_state<void>([this, helpers] { take_part(helpers - 1); });
+    std::shared_ptr<FutureCore> future = make_future_state<void>([this, helpers] {
+      const Acting acting(scope_);
+      take_part(helpers - 1);
+    });
     const std::shared_ptr<Pool> pool = PoolRef(pool_).lock();
     Task task = FutureCore::make_task(future, Priority());
     decorate(*pool, task);

@@ -6,6 +6,7 @@
 #include <exception>
 #include <memory>
 
+#include "tpe/detail/compose/acting.h"
 #include "tpe/detail/platform/clock.h"
 #include "tpe/detail/platform/platform.h"
 #include "tpe/thread_pool_executor.h"
@@ -44,6 +45,7 @@ class Loop {
   const std::uint64_t count_;
   const std::uint64_t helpers_;
   const std::chrono::nanoseconds started_at_ = platform::now();
+  const std::weak_ptr<ScopeCore> scope_ = Acting::scope_here();
   Atomic<bool> has_failed_{false};
   std::exception_ptr failure_;  // written by whoever sets has_failed_
 

@@ -1,9 +1,11 @@
 // A scope in the order of its life: admitting work, a member's end, waiting, and cancelling.
 #include "tpe/detail/compose/scope_core.h"
 
+#include <chrono>
 #include <limits>
 #include <optional>
 #include <stdexcept>
+#include <vector>
 
 #include "tpe/detail/compose/cancel_relay.h"
 #include "tpe/detail/compose/helper.h"
@@ -18,6 +20,7 @@ namespace TPE_NAMESPACE::detail {
 namespace {
 
 constexpr int most_pieces_on_a_stack = 32;
+constexpr std::size_t most_members_to_offer_at_once = 64;
 constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
 
 }  // namespace
@@ -65,14 +68,13 @@ ScopeCore::ScopeCore(PoolRef pool, std::size_t limit, bool isolates_failures)
 void ScopeCore::submit(ScopeMember& member, const std::shared_ptr<FutureCore>& future, Task task) {
   Admission admission = admit(member, future, Caller::outsider, limit_);
   while (admission == Admission::full || admission == Admission::closed) {
-    if (Acting::is_within(*this)) {
-      admission = admit(member, future, Caller::own_task, any_number);
-    } else if (admission == Admission::closed) {
+    if (Acting::is_within(*this)) admission = admit(member, future, Caller::own_task, any_number);
+    if (admission == Admission::closed) {
       throw RejectedExecution(RejectReason::shut_down, "tpe: task rejected, the scope is closed");
-    } else {
-      make_room();
-      admission = admit(member, future, Caller::outsider, limit_);
     }
+    if (admission != Admission::full) break;
+    make_room();
+    admission = admit(member, future, Caller::outsider, limit_);
   }
   if (admission == Admission::cancelled) return future->call_off(errors_);
   if (admission == Admission::admitted || Acting::depth() >= most_pieces_on_a_stack) {
@@ -97,16 +99,23 @@ bool ScopeCore::try_submit(ScopeMember& member, const std::shared_ptr<FutureCore
   }
 }
 
+// A chain may have any length, so this keeps a list and does not recurse.
+void ScopeCore::enter(const std::shared_ptr<FutureCore>& work) {
+  const std::weak_ptr<ScopeCore> self = weak_from_this();
+  for (std::vector<std::shared_ptr<FutureCore>> beneath{work}; !beneath.empty();) {
+    const std::shared_ptr<FutureCore> next = std::move(beneath.back());
+    beneath.pop_back();
+    if (next->driver() != nullptr && !next->is_done()) next->driver()->enter(self, beneath);
+  }
+}
+
 // The work is under way already, so the limit does not hold it back. It may be waiting for room as an outsider, and
 // must look again.
-void ScopeCore::adopt(ScopeMember& member, const std::shared_ptr<FutureCore>& future,
-                      std::shared_ptr<FutureCore> work) noexcept {
-  future->set_id(work->id());
+void ScopeCore::adopt(ScopeMember& member, const std::shared_ptr<FutureCore>& future, TaskId id) noexcept {
+  future->set_id(id);
   future->inherit(heritage);
-  const std::weak_ptr<ScopeCore> self = weak_from_this();
-  while (work && work->driver() != nullptr) work = work->driver()->enter(self);
   const Admission admission = admit(member, future, caller(), any_number);
-  if (admission == Admission::closed) (void)admit(member, future, Caller::own_task, any_number);
+  if (admission == Admission::closed) (void)admit(member, future, Caller::never_refused, any_number);
   if (admission == Admission::closed || admission == Admission::cancelled) future->call_off(errors_);
   {
     const Lock lock(mutex_);
@@ -124,6 +133,8 @@ ScopeCore::Admission ScopeCore::admit(ScopeMember& member, const std::shared_ptr
   std::shared_ptr<FutureCore> listed = future;
   const Lock lock(mutex_);
   if (is_closed_ && caller == Caller::outsider) return Admission::closed;
+  if (is_closed_ && caller == Caller::own_task && members_.size() == 0)
+    return Admission::closed;  // `close` has returned
   if (members_.size() >= limit && !is_cancelled_) return Admission::full;
   member.scope = this;
   members_.add(member, std::move(listed));
@@ -139,6 +150,7 @@ void ScopeCore::hand_to_pool(ScopeMember& member, const std::shared_ptr<FutureCo
     const std::shared_ptr<Pool> pool = pool_.lock();
     if (!pool) return;
     std::optional<Refusal> refusal = pool->accept_or_refuse(task);
+    if (refusal && purge_spent_tasks(*pool)) refusal = pool->accept_or_refuse(task);
     if (refusal) call_policy(member, future, *pool, task, *std::move(refusal));
   } catch (...) {
     if (!task || withdraw(member, start)) throw;
@@ -196,6 +208,7 @@ void ScopeCore::on_member_ended(ScopeMember& member, FutureCore& future) noexcep
     listed = members_.remove(member);
     is_empty = members_.size() == 0;
     is_with_policy = member.is_with_policy;
+    if (is_first_failure) listener.swap(first_failures_listener_);
     if (is_closed_ || is_cancelled_ || is_with_policy || waits_.oldest() != nullptr) self = shared_from_this();
   }
   if (!self) return FutureCore::tell(std::move(listener));
@@ -203,7 +216,7 @@ void ScopeCore::on_member_ended(ScopeMember& member, FutureCore& future) noexcep
   if (is_empty) emptied_.notify_all();
   if (is_empty) finish_waits(Purpose::join);
   finish_waits(Purpose::room);
-  if (is_first_failure) cancel_members();
+  if (is_first_failure) spread_failure();
   FutureCore::tell(std::move(listener));
   if (is_empty) finish_waits(Purpose::join_async);
 }
@@ -233,6 +246,22 @@ bool ScopeCore::note_failure(ScopeMember& member, FutureCore& future) noexcept {
   return false;
 }
 
+// The cancels come first, since the listener may take any time. But they too may set off code that waits for the scope,
+// and so for what that listener would have ended. So whoever waits tells it first.
+void ScopeCore::spread_failure() noexcept {
+  cancel_members();
+  tell_of_first_failure();
+}
+
+void ScopeCore::tell_of_first_failure() noexcept {
+  std::shared_ptr<DoneListener> listener;
+  {
+    const Lock lock(mutex_);
+    listener = std::move(first_failures_listener_);
+  }
+  FutureCore::tell(std::move(listener));
+}
+
 // ---- Waiting ----
 
 // If it is interrupted, or has no memory, the members are still stopped before it throws.
@@ -241,6 +270,7 @@ void ScopeCore::join() {
   try {
     while (run_next()) {
     }
+    spread_failure();
     if (unfinished() > 0) help_until_done(add_wait(Purpose::join));
   } catch (...) {
     cancel();
@@ -253,13 +283,20 @@ void ScopeCore::join() {
 Future<void> ScopeCore::join_async() { return Future<void>(add_wait(Purpose::join_async)); }
 
 void ScopeCore::make_room() {
-  if (!run_next()) {
-    const std::shared_ptr<Wait> wait = add_wait(Purpose::room);
-    if (Acting::is_within(*this)) return;                  // it has just been adopted
-    const Finally hand_back([this] { offer_members(); });  // a future has one helper, and we may have replaced a joiner
-    help_until_done(wait);
+  if (!run_next()) await_room();
+  const std::shared_ptr<Pool> pool = pool_.lock();
+  if (pool && 2 * (tasks_left_behind_.fetch_add(1) + 1) >= pool->queue().size()) purge_spent_tasks(*pool);
+}
+
+// Helping costs time for each member, so among many we first give the workers a time that is in proportion.
+void ScopeCore::await_room() {
+  const std::shared_ptr<Wait> wait = add_wait(Purpose::room);
+  if (Acting::is_within(*this)) return;  // it has just been adopted
+  if (const std::size_t members = unfinished(); members > most_members_to_offer_at_once) {
+    Deadline patience{std::chrono::microseconds(members)};
+    if (wait->await(patience, OnInterrupt::throw_interrupted)) return;
   }
-  purge_if_queue_has_doubled();
+  help_until_done(wait);
 }
 
 // The quick way to help, which needs no memory and reaches only plain pieces. Returns false once it has been to them
@@ -275,14 +312,12 @@ bool ScopeCore::run_next() {
   return next != nullptr;
 }
 
-// What a waiter runs leaves its task in the queue. With no free worker, those would pile up in spite of the limit.
-void ScopeCore::purge_if_queue_has_doubled() {
-  const std::shared_ptr<Pool> pool = pool_.lock();
-  if (!pool) return;
-  const std::size_t queued = pool->queue().size();
-  const std::size_t before = queued_after_purge_.load();
-  if (queued > 2 * before) pool->purge(FutureCore::has_nothing_to_run);
-  if (queued > 2 * before || queued < before) queued_after_purge_.store(pool->queue().size());
+// What a waiter runs leaves its task in the queue. With no free worker, those would pile up in spite of the limit, or
+// fill a bounded queue. Returns false if there can be none of ours.
+bool ScopeCore::purge_spent_tasks(Pool& pool) {
+  if (tasks_left_behind_.exchange(0) == 0) return false;
+  pool.purge(FutureCore::has_nothing_to_run);
+  return true;
 }
 
 // The failure that join_async takes has no other way out, so it is reported if it goes unread.
@@ -334,6 +369,7 @@ void ScopeCore::offer_members() noexcept {
 bool ScopeCore::await_empty(Duration timeout) noexcept {
   const auto is_empty = [this] { return unfinished() == 0; };
   Deadline deadline(timeout);
+  spread_failure();
   Callback::call_deferred_until(is_empty, emptied_, deadline, OnInterrupt::keep_waiting);
   return emptied_.await(is_empty, deadline, OnInterrupt::keep_waiting);
 }

@@ -26,9 +26,9 @@ class ScopeCore : public std::enable_shared_from_this<ScopeCore> {
   void submit(ScopeMember& member, const std::shared_ptr<FutureCore>& future, Task task) TPE_EXCLUDES(mutex_);
   bool try_submit(ScopeMember& member, const std::shared_ptr<FutureCore>& future, Task task) TPE_EXCLUDES(mutex_);
 
-  // `future` is going to follow `work`.
-  void adopt(ScopeMember& member, const std::shared_ptr<FutureCore>& future, std::shared_ptr<FutureCore> work) noexcept
-      TPE_EXCLUDES(mutex_);
+  // The first makes all that `work` waits for into tasks of the scope. Then `future` is going to follow that work.
+  void enter(const std::shared_ptr<FutureCore>& work);
+  void adopt(ScopeMember& member, const std::shared_ptr<FutureCore>& future, TaskId id) noexcept TPE_EXCLUDES(mutex_);
 
   void join() TPE_EXCLUDES(mutex_);
   Future<void> join_async() TPE_EXCLUDES(mutex_);
@@ -46,7 +46,7 @@ class ScopeCore : public std::enable_shared_from_this<ScopeCore> {
  private:
   class Wait;
   enum class Admission : std::uint8_t { admitted, over_limit, cancelled, full, closed };
-  enum class Caller : std::uint8_t { outsider, own_task };
+  enum class Caller : std::uint8_t { outsider, own_task, never_refused };
   enum class Purpose : std::uint8_t { room, join, join_async };
 
   // The first failure. One with no `error` is a member that was dropped.
@@ -65,8 +65,9 @@ class ScopeCore : public std::enable_shared_from_this<ScopeCore> {
   bool withdraw(ScopeMember& member, FutureCore& start) noexcept TPE_EXCLUDES(mutex_);
 
   void make_room() TPE_EXCLUDES(mutex_);
+  void await_room() TPE_EXCLUDES(mutex_);
   bool run_next() TPE_EXCLUDES(mutex_);
-  void purge_if_queue_has_doubled();
+  bool purge_spent_tasks(Pool& pool);
   std::shared_ptr<Wait> add_wait(Purpose purpose) TPE_EXCLUDES(mutex_);
   [[nodiscard]] bool is_over(const Wait& wait) const TPE_REQUIRES(mutex_);
   void finish_waits(Purpose purpose) noexcept TPE_EXCLUDES(mutex_);
@@ -75,6 +76,8 @@ class ScopeCore : public std::enable_shared_from_this<ScopeCore> {
   void refuse_to_wait_for_itself(const char* message) const;
 
   bool note_failure(ScopeMember& member, FutureCore& future) noexcept TPE_EXCLUDES(mutex_);
+  void spread_failure() noexcept TPE_EXCLUDES(mutex_);
+  void tell_of_first_failure() noexcept TPE_EXCLUDES(mutex_);
   void mark_cancelled() TPE_REQUIRES(mutex_);
   void cancel_members() noexcept TPE_EXCLUDES(mutex_);
   std::exception_ptr failure_to_rethrow() noexcept TPE_EXCLUDES(mutex_);
@@ -83,7 +86,7 @@ class ScopeCore : public std::enable_shared_from_this<ScopeCore> {
   const std::weak_ptr<const ErrorSink> errors_;
   const std::size_t limit_;
   const bool isolates_failures_;
-  Atomic<std::size_t> queued_after_purge_{0};
+  Atomic<std::size_t> tasks_left_behind_{0};  // at most, by those that made room since the last purge
   LazySignal emptied_;
 
   mutable BriefMutex mutex_;
@@ -93,6 +96,7 @@ class ScopeCore : public std::enable_shared_from_this<ScopeCore> {
   bool is_closed_ TPE_GUARDED_BY(mutex_) = false;
   bool is_cancelled_ TPE_GUARDED_BY(mutex_) = false;
   Failure first_failure_ TPE_GUARDED_BY(mutex_);
+  std::shared_ptr<DoneListener> first_failures_listener_ TPE_GUARDED_BY(mutex_);  // until it has been told
 };
 
 // Makes a kind of future, whose result is a T, into a member.

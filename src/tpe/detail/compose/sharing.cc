@@ -34,12 +34,28 @@ void Sharing::call() noexcept {
     std::shared_ptr<FutureCore> future;
     {
       const Lock lock(mutex_);
-      branch = branches_.oldest();
+      branch = next_to_settle();
       if (branch == nullptr) return;
       future = take_off_list(*branch);
     }
     settle(*branch, *future);
   }
+}
+
+// Those with a listener come last, since that is user code, which may wait for another branch.
+Sharing::Branch* Sharing::next_to_settle() {
+  for (;;) {
+    Branch* const branch = branches_.oldest();
+    if (branch == nullptr || std::exchange(branch->has_let_others_pass_, true)) return branch;
+    if (!branch->listed_->is_listened_to()) return branch;
+    branches_.remove(*branch);
+    branches_.add(*branch);
+  }
+}
+
+std::shared_ptr<FutureCore> Sharing::take_if_listed(Branch& branch) {
+  const Lock lock(mutex_);
+  return take_off_list(branch);
 }
 
 // Whoever takes a branch off the list finishes it.
@@ -75,16 +91,20 @@ void Sharing::throw_unless_result() {
 void Sharing::Branch::on_cancel(bool /*interrupt_if_running*/) noexcept {
   const std::shared_ptr<Sharing> sharing = sharing_.lock();
   if (!sharing) return;
-  std::shared_ptr<FutureCore> future;
-  {
-    const Lock lock(sharing->mutex_);
-    future = sharing->take_off_list(*this);
-  }
-  if (future) future->finish_as_cancelled();
+  if (const std::shared_ptr<FutureCore> future = sharing->take_if_listed(*this)) future->finish_as_cancelled();
 }
 
+// Once the source is done, the helper may be what another branch's listener is running, and this one's turn come after.
 void Sharing::Branch::accept_help(const Help& help) {
-  if (const std::shared_ptr<Sharing> sharing = sharing_.lock()) help.offer(sharing->source);
+  const std::shared_ptr<Sharing> sharing = sharing_.lock();
+  if (!sharing) return;
+  if (sharing->source->is_done()) {
+    if (const std::shared_ptr<FutureCore> future = sharing->take_if_listed(*this)) sharing->settle(*this, *future);
+    return;
+  }
+  Help for_source = help;
+  for_source.is_shared = true;
+  for_source.offer(sharing->source);
 }
 
 }  // namespace TPE_NAMESPACE::detail

@@ -30,6 +30,7 @@ class Sharing final : public Callback, public std::enable_shared_from_this<Shari
 
     std::weak_ptr<Sharing> sharing_;
     std::shared_ptr<FutureCore> listed_;  // its own future, while it is on the list; under the sharing's lock
+    bool has_let_others_pass_ = false;    // likewise
   };
 
   explicit Sharing(std::shared_ptr<FutureCore> shared) noexcept : source(std::move(shared)) {}
@@ -45,6 +46,8 @@ class Sharing final : public Callback, public std::enable_shared_from_this<Shari
  private:
   void call() noexcept override TPE_EXCLUDES(mutex_);
   void settle(Branch& branch, FutureCore& future) noexcept;
+  Branch* next_to_settle() TPE_REQUIRES(mutex_);
+  std::shared_ptr<FutureCore> take_if_listed(Branch& branch) TPE_EXCLUDES(mutex_);
   std::shared_ptr<FutureCore> take_off_list(Branch& branch) TPE_REQUIRES(mutex_);
 
   Atomic<bool> was_failure_read_{false};

@@ -1,5 +1,6 @@
 #include "tpe/detail/compose/strand_core.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "tpe/detail/pool/entry.h"
@@ -31,7 +32,7 @@ bool may_keep_thread(Pool& pool) { return is_worker_of(pool) && pool.queue_capac
 void StrandCore::execute(Task& task) {
   TaskAccess::require_runnable<std::invalid_argument>(task);
   const std::shared_ptr<Pool> target = pool.lock();
-  if (!target) return;
+  if (!target) return pool.report_error(task.id(), make_error<Cancelled>());
   decorate(*target, task);
   add(*target, task);
 }
@@ -65,6 +66,21 @@ bool StrandCore::push(Task& task) {
   }
   newest_batch_.push_back(std::move(task));
   return std::exchange(is_idle_, false);
+}
+
+// While a piece holds the strand, those that are cancelled behind it would pile up.
+void StrandCore::forget_cancelled_pieces() noexcept {
+  const auto is_done = [](const Task& task) {
+    return FutureCore::of(task) != nullptr && (*FutureCore::of(task))->is_done();
+  };
+  std::list<std::vector<Task>> forgotten;  // destroyed once the lock is released
+  const Lock lock(mutex_);
+  if (2 * ++cancels_since_sweep_ < tasks_in_batch * full_batches_.size()) return;
+  cancels_since_sweep_ = 0;
+  for (auto next = full_batches_.begin(); next != full_batches_.end();) {
+    const auto batch = next++;
+    if (std::ranges::all_of(*batch, is_done)) forgotten.splice(forgotten.end(), full_batches_, batch);
+  }
 }
 
 // ---- Taking ----
@@ -148,19 +164,19 @@ void StrandCore::release(std::shared_ptr<DoneListener> listener) noexcept {
   go_on(target && is_worker_of(*target) ? Here::may_run : Here::must_not_run, std::move(listener));
 }
 
-// The tasks have been accepted, so a thread that may run them does not lose them to a pool that is full or shut down:
-// it takes the next turn itself.
+// The tasks have been accepted, so they are not lost to a pool that is full or shut down, and its policy is not asked.
+// A thread that may run them takes the next turn itself, and any other leaves it to wait for room.
 void StrandCore::go_on(Here here, std::shared_ptr<DoneListener> sequel) noexcept {
   while (has_next_or_rest()) {
     if (const std::shared_ptr<Pool> target = pool.lock(); !target || has_stopped(*target)) {
       drop_all();
       break;
     }
+    if (try_to_queue_turn()) break;
     if (here == Here::must_not_run) {
-      start_job(shared_from_this(), pool, TaskAccess::new_id(), Priority(), nullptr);
+      post_job(shared_from_this(), pool);
       break;
     }
-    if (try_start_job(shared_from_this(), pool)) break;
     FutureCore::tell(std::exchange(sequel, nullptr));
     const Busy busy;
     run_turn(nullptr);
@@ -170,7 +186,14 @@ void StrandCore::go_on(Here here, std::shared_ptr<DoneListener> sequel) noexcept
   FutureCore::tell(std::move(sequel));
 }
 
-// A turn that is refused or dropped costs one task, as it would in the pool. The next task asks again.
+// On a stealing queue, its worker would otherwise take it straight back, as the newest of its own.
+bool StrandCore::try_to_queue_turn() noexcept {
+  bool& gives_way = platform::thread_locals().gives_way;
+  const Finally restore([&, before = std::exchange(gives_way, true)] { gives_way = before; });
+  return try_start_job(shared_from_this(), pool);
+}
+
+// A turn that is refused or dropped costs one task, as it would in the pool.
 void StrandCore::lose_next(const std::exception_ptr& refusal) noexcept {
   if (!has_next()) return;
   const Busy busy;

@@ -27,6 +27,9 @@ class StrandCore final : public JobOwner, public std::enable_shared_from_this<St
   void hold() noexcept { holds_.fetch_add(1); }
   void release(std::shared_ptr<DoneListener> listener) noexcept;
 
+  // For each piece that ends unstarted.
+  void forget_cancelled_pieces() noexcept TPE_EXCLUDES(mutex_);
+
   const PoolRef pool;
   const Heritage heritage;
 
@@ -44,6 +47,7 @@ class StrandCore final : public JobOwner, public std::enable_shared_from_this<St
   void run_next(FutureCore* job);
   void call() noexcept override;
   void go_on(Here here, std::shared_ptr<DoneListener> sequel) noexcept;
+  bool try_to_queue_turn() noexcept;
   void lose_next(const std::exception_ptr& refusal) noexcept;
   void drop_all() noexcept;
 
@@ -61,6 +65,7 @@ class StrandCore final : public JobOwner, public std::enable_shared_from_this<St
   bool is_idle_ TPE_GUARDED_BY(mutex_) = true;
   std::vector<Task> newest_batch_ TPE_GUARDED_BY(mutex_);
   std::list<std::vector<Task>> full_batches_ TPE_GUARDED_BY(mutex_);
+  std::size_t cancels_since_sweep_ TPE_GUARDED_BY(mutex_) = 0;
 };
 
 // Who takes the outcome of a piece: nobody does if it was only executed.
@@ -78,16 +83,16 @@ class InStrand final : public Kind {
   void call_and_keep_result() override {
     strand_->hold();
     has_started_ = true;
-    const std::shared_ptr<ScopeCore> scope = scope_.lock();
-    const Acting acting(scope.get());
+    const Acting acting(scope_);
     Kind::call_and_keep_result();
   }
 
   void mark_done() noexcept override {
     const std::shared_ptr<StrandCore> strand = std::move(strand_);
     if (claim_ == Claim::none && this->failure()) strand->pool.report_error(this->id(), this->take_failure());
-    if (!has_started_) return Kind::mark_done();
-    strand->release(this->become_done());
+    if (has_started_) return strand->release(this->become_done());
+    strand->forget_cancelled_pieces();
+    Kind::mark_done();
   }
 
   std::shared_ptr<StrandCore> strand_;

@@ -31,8 +31,9 @@ void TimeLimit::call_work_off() noexcept {
 // Work that has ended before the cancel could reach it keeps its outcome.
 void TimeLimit::on_input_done(FutureCore& input) noexcept {
   queue_->remove(*this);
-  if (input.is_cancelled() && has_rung_.load() && own().refuse_cancels()) return own().finish(make_error<TimedOut>());
-  Forwarder::on_input_done(input);
+  if (!input.is_cancelled() || !has_rung_.load() || !own().refuse_cancels()) return Forwarder::on_input_done(input);
+  input.share_sinks_with(own());
+  own().finish(make_error<TimedOut>());
 }
 
 }  // namespace TPE_NAMESPACE::detail

@@ -1,8 +1,14 @@
 #include "tpe/detail/compose/timer_queue.h"
 
+#include <exception>
 #include <stdexcept>
 
 namespace TPE_NAMESPACE::detail {
+namespace {
+
+constexpr std::chrono::milliseconds patience_with_ringers{1};
+
+}  // namespace
 
 bool TimerQueue::add(std::shared_ptr<Alarm> timer, TimePoint due) {
   if (!origin_.is_this_library()) refuse_other_library("scheduler");
@@ -69,8 +75,12 @@ void TimerQueue::serve() {
     {
       const Lock lock(mutex_);
       if (is_closed_) return;
-      timer = take_due(now);
-      wakes_at = wakes_at_ = timer ? TimePoint::min() : heap_.next_due();
+      if (rings_ == Rings::elsewhere && heap_.next_due() <= now && leave_to_ringers(now)) {
+        wakes_at = wakes_at_ = ringers_are_stuck_at_;
+      } else {
+        timer = take_due(now);
+        wakes_at = wakes_at_ = timer ? TimePoint::min() : heap_.next_due();
+      }
     }
     timer ? timer->ring() : sleep_towards(wakes_at, now);
   }
@@ -88,6 +98,35 @@ void TimerQueue::sleep_towards(TimePoint due, TimePoint now) {
   if (!deadline.has_passed()) parker_.park(deadline);
 }
 
+// A burst needs only one, so another is started only if none has taken an alarm for a while. Returns false if there is
+// no thread to be had.
+bool TimerQueue::leave_to_ringers(TimePoint now) noexcept try {
+  if (active_ringers_ > 0 && now < ringers_are_stuck_at_) return true;
+  ringers_.remove_if([](platform::Thread& ringer) { return ringer.join_if_ended(); });
+  std::list<platform::Thread> ringer(1);
+  ringer.front() = platform::Thread::start([self = shared_from_this()] { self->ring_what_is_due(); }, "tpe-limits", 0);
+  ringers_.splice(ringers_.end(), ringer);
+  ++active_ringers_;
+  ringers_are_stuck_at_ = now + patience_with_ringers;
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
+void TimerQueue::ring_what_is_due() {
+  for (;;) {
+    const TimePoint now = std::chrono::steady_clock::now();
+    std::shared_ptr<Alarm> alarm;
+    {
+      const Lock lock(mutex_);
+      alarm = take_due(now);
+      if (!alarm) return void(--active_ringers_);
+      ringers_are_stuck_at_ = now + patience_with_ringers;
+    }
+    alarm->ring();
+  }
+}
+
 std::shared_ptr<Alarm> TimerQueue::take_due(TimePoint now) {
   if (heap_.next_due() > now) return nullptr;
   std::shared_ptr<Alarm> timer = heap_.first();
@@ -101,12 +140,17 @@ std::shared_ptr<Alarm> TimerQueue::take_due(TimePoint now) {
 void TimerQueue::close() noexcept {
   if (!origin_.is_this_process()) return;
   platform::Thread thread;
+  std::list<platform::Thread> ringers;
   {
     const Lock lock(mutex_);
     is_closed_ = true;
     thread = std::move(thread_);
+    ringers.swap(ringers_);
   }
   while (const std::shared_ptr<Alarm> timer = any_timer()) timer->abandon();
+  for (platform::Thread& ringer : ringers) {
+    if (!ringer.is_this_thread()) ringer.join();
+  }
   if (!thread.joinable() || thread.is_this_thread()) return;
   run_.interrupt();
   parker_.unpark();

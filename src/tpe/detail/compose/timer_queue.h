@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <list>
 #include <memory>
 #include <utility>
 
@@ -15,7 +16,10 @@ namespace TPE_NAMESPACE::detail {
 // never comes. So its runs cannot overlap, and arming it again needs no memory.
 class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
  public:
-  explicit TimerQueue(PoolRef target) : pool(std::move(target)), heritage(pool.heritage()) {
+  // A time limit's cancel sets off user code, which must not hold up the next limit. So it rings on another thread.
+  enum class Rings : bool { here, elsewhere };
+
+  TimerQueue(PoolRef target, Rings rings) : pool(std::move(target)), heritage(pool.heritage()), rings_(rings) {
     run_.stop_thread_with(run_);
   }
 
@@ -30,7 +34,7 @@ class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
 
   [[nodiscard]] std::size_t size() const TPE_EXCLUDES(mutex_);
 
-  // Cancels every timer, and joins the thread unless that is the caller.
+  // Cancels every timer, and joins every thread but the caller.
   void close() noexcept TPE_EXCLUDES(mutex_);
 
   const PoolRef pool;
@@ -40,11 +44,14 @@ class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
   void start_thread() TPE_REQUIRES(mutex_);
   void serve() TPE_EXCLUDES(mutex_);
   void sleep_towards(TimePoint due, TimePoint now);
+  bool leave_to_ringers(TimePoint now) noexcept TPE_REQUIRES(mutex_);
+  void ring_what_is_due() TPE_EXCLUDES(mutex_);
   std::shared_ptr<Alarm> take_due(TimePoint now) TPE_REQUIRES(mutex_);
   bool would_oversleep(TimePoint due) TPE_REQUIRES(mutex_);
   std::shared_ptr<Alarm> any_timer() TPE_EXCLUDES(mutex_);
 
   const Origin origin_{};
+  const Rings rings_;
   Parker parker_;
   Run run_{nullptr};  // the thread's, so that `close` can interrupt a policy that waits for room
 
@@ -53,6 +60,9 @@ class TimerQueue : public std::enable_shared_from_this<TimerQueue> {
   TimePoint wakes_at_ TPE_GUARDED_BY(mutex_) = TimePoint::min();  // the least while the thread is awake
   bool is_closed_ TPE_GUARDED_BY(mutex_) = false;
   platform::Thread thread_ TPE_GUARDED_BY(mutex_);
+  std::list<platform::Thread> ringers_ TPE_GUARDED_BY(mutex_);
+  int active_ringers_ TPE_GUARDED_BY(mutex_) = 0;
+  TimePoint ringers_are_stuck_at_ TPE_GUARDED_BY(mutex_);  // unless one takes another alarm before
 };
 
 }  // namespace TPE_NAMESPACE::detail

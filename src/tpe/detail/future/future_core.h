@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "tpe/detail/future/lazy_signal.h"
 #include "tpe/detail/platform/platform.h"
@@ -43,8 +44,10 @@ class Driver {
   // Null unless it is a continuation whose callable returns a future.
   virtual Round* as_round_of_loop() noexcept { return nullptr; }
 
-  // From now on its code is a task of that scope. Returns what it is waiting for, which comes next.
-  virtual std::shared_ptr<FutureCore> enter(const std::weak_ptr<ScopeCore>& /*scope*/) noexcept { return nullptr; }
+  // From now on its code is a task of that scope too. It adds what it is waiting for to `beneath`, unless the scope has
+  // been here before.
+  virtual void enter(const std::weak_ptr<ScopeCore>& /*scope*/, std::vector<std::shared_ptr<FutureCore>>& /*beneath*/) {
+  }
 };
 
 // What a pool with the options for servers wants to know of a future.
@@ -118,6 +121,7 @@ class FutureCore {
 
   [[nodiscard]] TaskId id() const noexcept { return id_; }
   [[nodiscard]] bool is_done() const { return progress_.load() == Progress::done; }
+  [[nodiscard]] bool is_listened_to() const { return progress_.load() == Progress::listened_to; }
   [[nodiscard]] bool is_cancelled() const { return cancelled_.load(); }
   [[nodiscard]] bool is_consumed() const { return consumed_.load(); }
 

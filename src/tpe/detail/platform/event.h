@@ -45,7 +45,7 @@ struct Reject      { TaskNumber task; RejectReason reason; };
 struct Reserve     { const Pool* pool; WorkerId worker; TaskNumber first_task; };
 struct Register    { WorkerId worker; };
 struct RollBack    { WorkerId worker; bool had_no_thread; };
-struct Enqueue     { TaskNumber task; };
+struct Enqueue     { TaskNumber task; bool gives_way = false; };
 struct HandOff     { WorkerId worker; TaskNumber task; };
 struct Dequeue     { WorkerId worker; TaskNumber task; };
 struct Withdraw    { TaskNumber task; };

@@ -29,6 +29,7 @@ struct ThreadLocals {
   CoroutinePart* part = nullptr;      // the innermost coroutine that the library has resumed here
   Seat* seat = nullptr;               // of the worker that this thread runs, at its pool's queue
   Acting* acting = nullptr;           // the innermost code here that may be a task of a TaskScope
+  bool gives_way = false;             // what it submits now is to wait behind its worker's own tasks
 };
 
 }  // namespace TPE_NAMESPACE::detail

@@ -8,7 +8,7 @@
 
 namespace TPE_NAMESPACE::detail {
 
-// Work that waits outside a pool's queue and must end with the pool. Asio's handlers are the only such work.
+// Work that waits outside a pool's queue and must end with the pool. That is Asio's handlers, and strands' turns.
 class Backlog {
  public:
   // The task that stands in the pool for one piece of that work.

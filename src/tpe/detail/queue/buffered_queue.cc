@@ -8,7 +8,7 @@ namespace TPE_NAMESPACE::detail {
 bool BufferedQueue::do_offer(Task& task) {
   const TaskNumber number = number_of(task);
   if (!push(task)) return false;
-  report(event::Enqueue{number});
+  report(event::Enqueue{number, platform::thread_locals().gives_way});
   ensure_scout();
   return true;
 }

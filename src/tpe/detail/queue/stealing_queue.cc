@@ -27,7 +27,7 @@ Lane* StealingQueue::own_lane() const {
 
 bool StealingQueue::push(Task& task) {
   Seat* const seat = own_seat();
-  const bool is_own = seat != nullptr && seat->running_task_of != nullptr;
+  const bool is_own = seat != nullptr && seat->running_task_of != nullptr && !platform::thread_locals().gives_way;
   if (is_own && seat->lane == nullptr) seat->lane = &take_a_lane();
   (is_own ? *seat->lane : outside_).push(task);
   return true;
