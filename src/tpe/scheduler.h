@@ -16,8 +16,9 @@
 namespace TPE_NAMESPACE {
 
 // Hands tasks to a pool when they are due, and never early. It has one thread, started by the first timer, and
-// another for `within`. If a start fails, the call throws and nothing is scheduled. Every member is thread-safe, and
-// the pool may be destroyed first. A task that the pool refuses ends with the policy's exception, or else is cancelled.
+// others for `within`. If the first start fails, the call throws and nothing is scheduled. Every member is thread-safe,
+// and the pool may be destroyed first. A task that the pool refuses ends with the policy's exception, or else is
+// cancelled.
 class Scheduler {
  public:
   explicit Scheduler(ThreadPoolExecutor& pool);

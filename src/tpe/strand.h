@@ -14,7 +14,8 @@ namespace TPE_NAMESPACE {
 // not stop the next, and one that returns a future holds the strand until that is done.
 //
 // Every member is thread-safe, and copies are the same strand. Destroying it neither waits nor cancels, and the pool
-// may be destroyed first. If the pool's policy throws, so does the call, and then the task does not run.
+// may be destroyed first. Only a call that wakes an idle strand meets the pool's policy. If that throws, so does the
+// call, and then the task does not run.
 class Strand {
  public:
   explicit Strand(ThreadPoolExecutor& pool) : core_(std::make_shared<detail::StrandCore>(detail::PoolRef(pool))) {}

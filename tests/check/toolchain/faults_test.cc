@@ -159,7 +159,10 @@ TEST(a_number_that_has_gone_to_another_file_is_found) {
   const auto use_late = [](bool is_reopened) {
     return explore([is_reopened] {
       const int descriptor = eventfd(0, 0);
-      const auto close_and_open = [&] { close(descriptor), is_reopened&& eventfd(0, 0) == descriptor; };
+      const auto close_and_open = [&] {
+        close(descriptor);
+        if (is_reopened) eventfd(0, 0);
+      };
       at_once([&] { std::this_thread::sleep_for(1s), eventfd_write(descriptor, 1); }, close_and_open);
     });
   };
@@ -187,7 +190,10 @@ TEST(a_client_may_come_before_its_server_listens) {
       const int listener = socket(AF_INET, SOCK_STREAM, 0);
       const int client = socket(AF_INET, SOCK_STREAM, 0);
       expect(bind(listener, any, sizeof address) == 0);
-      at_once([&] { serve(listener); }, [&] { has_client&& connect(client, any, sizeof address) == 0; });
+      const auto call = [&] {
+        if (has_client) (void)connect(client, any, sizeof address);
+      };
+      at_once([&] { serve(listener); }, call);
       close(listener), close(client);
     });
   };

@@ -1,6 +1,7 @@
 #include "tpe/detail/compose/forwarder.h"
 
 #include <exception>
+#include <utility>
 
 namespace TPE_NAMESPACE::detail {
 
@@ -21,6 +22,12 @@ void Forwarder::on_input_done(FutureCore& input) noexcept {
   }
   input.drop_outcome();
   own().finish(std::move(failure));
+}
+
+// Even if the task was cancelled: that cancel must reach the work that the callable has started.
+void Unwrapping::on_input_done(FutureCore& input) noexcept {
+  if (returned) return forward(std::exchange(returned, nullptr));
+  Forwarder::on_input_done(input);
 }
 
 }  // namespace TPE_NAMESPACE::detail

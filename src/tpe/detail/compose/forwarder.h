@@ -24,6 +24,17 @@ class Forwarder : public Follower, public Callback {
   void call() noexcept final { on_input_done(*take_awaited()); }
 };
 
+// It follows the task that calls a callable, and then the future which that has returned.
+class Unwrapping : public Forwarder {
+ protected:
+  using Forwarder::Forwarder;
+
+  std::shared_ptr<FutureCore> returned;
+
+ private:
+  void on_input_done(FutureCore& input) noexcept final;
+};
+
 // The typed part of a Forwarder, or of a class that is derived from it.
 template <class T, class Kind = Forwarder>
 class Forwarding : public FutureState<T>, public Kind {

@@ -55,21 +55,6 @@ class PlainPiece : public FutureState<T> {
   Context context_;
 };
 
-// It follows the task that calls its callable, and then the future which that has returned.
-class Unwrapping : public Forwarder {
- protected:
-  using Forwarder::Forwarder;
-
-  std::shared_ptr<FutureCore> returned;
-
- private:
-  // Even if the task was cancelled: that cancel must reach the work that the callable has started.
-  void on_input_done(FutureCore& input) noexcept final {
-    if (returned) return forward(std::exchange(returned, nullptr));
-    Forwarder::on_input_done(input);
-  }
-};
-
 template <class T, class F>
 class LastingPiece : public Forwarding<T, Unwrapping> {
  public:
