@@ -213,7 +213,7 @@ Report Explorer::sample() {
 Report Explorer::search_then_sample() {
   const double seconds = effort_.options.time_limit.count();
   meter_.allow_seconds(seconds / 2);
-  const Report searched = search();
+  Report searched = search();
   if (searched.verdict != check::Verdict::cut_off || status_.alarm != Alarm::none) return searched;
   meter_.allow_seconds(seconds);
   report_.reset();

@@ -17,9 +17,9 @@ namespace {
 [[gnu::no_sanitize_thread]] void prepare(int /*argc*/, char** argv, char** environment) {
   const int persona = personality(~0U);
   const bool is_randomised = persona >= 0 && (persona & ADDR_NO_RANDOMIZE) == 0 && getauxval(AT_SECURE) == 0;
+  const auto* path = reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
   if (is_randomised && personality(static_cast<unsigned>(persona) | ADDR_NO_RANDOMIZE) >= 0)
-    execve(reinterpret_cast<const char*>(getauxval(AT_EXECFN)), argv,
-           environment);   // NOLINT(performance-no-int-to-ptr)
+    execve(path, argv, environment);
   mallopt(M_MMAP_MAX, 0);  // NOLINT(concurrency-mt-unsafe)
 }
 

@@ -14,7 +14,7 @@ namespace {
 constexpr Action exits{"exits with status #"};
 
 // The C library keeps its handlers under a lock.
-Object& exit_handlers() { return Call::run().object_at(&whole_program); }
+Object& exit_handlers() { return Call::run().object_at(static_cast<const void*>(&whole_program)); }
 
 void refuse_in_a_body(const Call& call, const std::string& name) {
   if (whole_program == nullptr) call.refuse(name + " would end the whole search");

@@ -105,8 +105,8 @@ extern "C" long syscall(long number, ...) noexcept {
   if (call && number == SYS_gettid) return id_of_thread(call.thread().index);
   if (call && whole_program != nullptr && number == SYS_getpid) return id_of_thread(0);
   if (call && whole_program != nullptr && number == SYS_getrandom) {
-    fill_at_random(call, reinterpret_cast<void*>(a[0]),
-                   static_cast<std::size_t>(a[1]));  // NOLINT(performance-no-int-to-ptr)
+    void* const buffer = reinterpret_cast<void*>(a[0]);  // NOLINT(performance-no-int-to-ptr)
+    fill_at_random(call, buffer, static_cast<std::size_t>(a[1]));
     return a[1];
   }
   if (call && number != SYS_futex) enter_kernel(call, calls_kernel);

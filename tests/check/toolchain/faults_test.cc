@@ -26,6 +26,7 @@
 #include <set>
 #include <shared_mutex>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "tests/check/toolchain/verdicts.h"
@@ -191,7 +192,7 @@ TEST(a_client_may_come_before_its_server_listens) {
       const int client = socket(AF_INET, SOCK_STREAM, 0);
       expect(bind(listener, any, sizeof address) == 0);
       const auto call = [&] {
-        if (has_client) (void)connect(client, any, sizeof address);
+        if (has_client) std::ignore = connect(client, any, sizeof address);
       };
       at_once([&] { serve(listener); }, call);
       close(listener), close(client);

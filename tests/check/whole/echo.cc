@@ -34,8 +34,8 @@ class Server {
 
   void close() {
     Error ignored;
-    acceptor_.close(ignored);
-    socket_.close(ignored);
+    ignored = acceptor_.close(ignored);
+    ignored = socket_.close(ignored);
     idle_.cancel();
   }
 
