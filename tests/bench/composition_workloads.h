@@ -84,6 +84,7 @@ double microseconds_per_loop(Pool& pool, int count, int loops) {
     sample = nanoseconds_for([&] {
       pool.for_each(count, [data = cells.data()](int index) {
         std::uint64_t x = data[index];
+#pragma GCC unroll 8  // or else where the linker happens to put this loop decides the row
         for (int round = 0; round < 8; ++round) x = (x ^ (x >> 7)) * 0x9e3779b97f4a7c15;
         data[index] = x;
       });
