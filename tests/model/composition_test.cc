@@ -65,7 +65,7 @@ std::vector<Refusal> refusals() {
       {"a callback is called", {{promise}, {on_done, Body::returns, {0}}}, {{captures_gone, 1}, end}},
       {"that nobody reads", task, {begins, fails, lets_go, end}, server},
       {"until the limit has passed", {{promise}, {within, Body::returns, {0}}}, {{observed, 1, {How::timed_out}}}},
-      {"leaves no timer", task, {count(timers_pending, 1)}},
+      {"is no longer pending", task, {count(timers_pending, 1)}},
       {"ends as its source did", {{promise}, {share, Body::returns, {0}}}, {{observed, 1, {How::cancelled}}}},
       {"only while it has room", {{scoped}, {scoped}}, {makes, {made, 0}, makes_next, {made, 1}}, {.scope_limit = 1}},
       {"only try_submit is refused", piece, {makes, {refused, 0}}},
