@@ -239,6 +239,12 @@ PROGRAM(loop_runs_each_index_once, an_exception_stops_the_loop_and_comes_out_aft
   }
 }
 
+PROGRAM(nested_wait_never_starves, a_waiter_may_come_as_a_race_is_won) {
+  std::vector<Promise<int>> promises(2);
+  Future<WhenAny<int>> any = when_any(futures_of(promises));
+  at_once([&] { promises[1].set_value(1); }, [&] { expect(any.get_or_run().index == 1); });
+}
+
 PROGRAM(nested_wait_never_starves, a_waiter_leaves_the_loser_of_a_race_unless_that_is_waited_for_again,
         .preemptions = 1) {
   auto pool = started_pool();

@@ -90,6 +90,33 @@ PROGRAM(posted_handler_runs, a_handler_may_destroy_its_pool_beside_another, .pre
   come_to_rest();
 }
 
+struct CountedServices final : Handlers::Services {
+  void shut_down_services() override { ++shutdowns; }
+  std::atomic<int> shutdowns = 0;
+};
+
+PROGRAM(posted_handler_runs, services_that_are_asked_for_as_the_pool_ends_are_shut_down_once, .preemptions = 1) {
+  auto pool = started_pool();
+  const auto handlers = handlers_of(*pool);
+  const auto first = std::make_shared<CountedServices>();
+  handlers->keep_first(first);
+  at_once([&] { handlers->keep_first(std::make_shared<CountedServices>()); }, [&] { pool.reset(); });
+  expect(first->shutdowns == 1);
+}
+
+PROGRAM(posted_handler_runs, services_outlast_a_handler_that_ends_as_another_destroys_the_pool, .preemptions = 1) {
+  auto pool = started_pool(fixed_pool(2));
+  const auto handlers = handlers_of(*pool);
+  const auto services = std::make_shared<CountedServices>();
+  handlers->keep_first(services);
+  const auto both_wake = std::chrono::steady_clock::now() + 1s;
+  handlers->post([&] { std::this_thread::sleep_until(both_wake), expect(services->shutdowns == 0); });
+  come_to_rest();
+  handlers->post([&] { std::this_thread::sleep_until(both_wake), pool.reset(); });
+  std::this_thread::sleep_for(2s);
+  expect(services->shutdowns == 1);
+}
+
 PROGRAM(posted_handler_runs, shutdown_now_ends_a_handler_that_posts_itself_for_ever, .preemptions = 1) {
   auto pool = saturated_pool(1s);
   const auto handlers = handlers_of(*pool);

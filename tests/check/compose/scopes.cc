@@ -60,6 +60,15 @@ PROGRAM(scope_outlives_its_work, a_cancel_misses_no_piece_that_comes_meanwhile, 
   expect(outcome_of(piece) == Outcome::cancelled);
 }
 
+PROGRAM(scope_outlives_its_work, its_cancel_may_meet_a_pieces_own, .preemptions = 1) {
+  ThreadPoolExecutor pool(fixed_pool(1));
+  TaskScope scope(pool);
+  Promise<void> promise;
+  Future<void> piece = scope.adopt(promise.future());
+  at_once([&] { scope.cancel(); }, [&] { piece.cancel(false); });
+  expect(promise.is_cancelled() && scope.unfinished() == 0);
+}
+
 PROGRAM(scope_outlives_its_work, a_joiner_runs_what_comes_while_it_waits, .preemptions = 1) {
   auto pool = started_pool();
   TaskScope scope(*pool);
@@ -68,6 +77,24 @@ PROGRAM(scope_outlives_its_work, a_joiner_runs_what_comes_while_it_waits, .preem
   scope.adopt(promise.future());
   at_once([&] { scope.submit([&] { promise.set_value(); }); }, [&] { scope.join(); });
   pool->shutdown_now();
+}
+
+PROGRAM(scope_outlives_its_work, a_piece_may_end_before_the_policy_that_took_it_returns, .preemptions = 1) {
+  auto pool = saturated_pool(1s, block_policy());
+  TaskScope scope(*pool);
+  int runs = 0;
+  scope.submit([&] { ++runs; });
+  scope.join();
+  expect(runs == 1);
+}
+
+PROGRAM(scope_outlives_its_work, a_piece_that_the_pool_refuses_counts_if_a_joiner_has_run_it, .preemptions = 1) {
+  auto pool = saturated_pool(1s);
+  TaskScope scope(*pool);
+  bool is_admitted = false;
+  bool has_run = false;
+  at_once([&] { scope.join(); }, [&] { is_admitted = scope.try_submit([&] { has_run = true; }).has_value(); });
+  expect(is_admitted == has_run);
 }
 
 PROGRAM(scope_keeps_its_limit, room_is_free_exactly_when_a_piece_is_done) {
@@ -113,6 +140,25 @@ PROGRAM(scope_keeps_its_limit, nor_does_what_it_has_adopted_in_a_gathering_or_sh
       choose(2) == 0 ? scope.adopt(collect(std::move(work))) : other.adopt(scope.adopt(std::move(work[0])));
   gate.set_value();
   adopted.get();
+}
+
+PROGRAM(scope_keeps_its_limit, nor_does_what_it_adopts_at_that_very_moment, .preemptions = 1) {
+  auto pool = started_pool();
+  Promise<void> never;
+  TaskScope scope(*pool, 1);
+  TaskScope former(*pool);
+  scope.adopt(never.future());
+  Promise<void> gate;
+  Future<void> work = former.adopt(submit_after(gate.future(), scope));
+  at_once([&] { gate.set_value(); }, [&] { scope.adopt(std::move(work)).get(); });
+}
+
+PROGRAM(scope_keeps_its_limit, two_adoptions_at_once_both_pass_it) {
+  ThreadPoolExecutor pool(fixed_pool(1));
+  std::vector<Promise<void>> promises(2);
+  TaskScope scope(pool, 1);
+  at_once([&] { scope.adopt(promises[0].future()); }, [&] { scope.adopt(promises[1].future()); });
+  expect(scope.unfinished() == 2);
 }
 
 PROGRAM(scope_keeps_its_limit, what_a_submitter_has_run_takes_no_room_in_the_queue, .preemptions = 0) {
@@ -209,6 +255,37 @@ PROGRAM(first_failure_stops_the_rest, in_a_scope_and_in_collect, .preemptions = 
   Future<void> all = is_scope ? scope.join_async() : collect(std::move(both));
   expect(outcome_of(all) == Outcome::failed);
   expect(reports == 1);
+}
+
+void expect_join_to_fail(TaskScope& scope) try {
+  scope.join();
+  expect(false, "the join throws");
+} catch (const std::domain_error&) {  // NOLINT(bugprone-empty-catch)
+}
+
+PROGRAM(first_failure_stops_the_rest, it_reaches_its_callback_once_and_each_joiner, .preemptions = 1) {
+  ThreadPoolExecutor pool(fixed_pool(1));
+  TaskScope scope(pool);
+  Promise<void> promise;
+  int calls = 0;
+  scope.adopt(promise.future()).on_done([&](Future<void> /*failed*/) { ++calls; });
+  const auto fail_and_join = [&] {
+    promise.set_exception(std::make_exception_ptr(std::domain_error("failed")));
+    expect_join_to_fail(scope);
+  };
+  at_once(fail_and_join, [&] { expect_join_to_fail(scope); });
+  expect(calls == 1);
+}
+
+PROGRAM(first_failure_stops_the_rest, it_reaches_join_async_though_the_scope_ends_meanwhile, .preemptions = 1) {
+  ThreadPoolExecutor pool({.core_pool_size = 1, .on_error = [](TaskId, const std::exception_ptr&) {}});
+  auto scope = std::make_unique<TaskScope>(pool);
+  Promise<void> promise;
+  const Future<void> piece = scope->adopt(promise.future());
+  Future<void> joined = scope->join_async();
+  at_once([&] { promise.set_exception(std::make_exception_ptr(std::domain_error("failed"))); },
+          [&] { piece.wait(), scope.reset(); });
+  expect(outcome_of(joined) == Outcome::failed);
 }
 
 PROGRAM(first_failure_stops_the_rest, of_two_failures_at_once_one_is_thrown_and_one_reported, .preemptions = 1) {

@@ -103,6 +103,18 @@ PROGRAM(cancel_reaches_work_beneath, a_cancel_or_shutdown_now_interrupts_a_runni
   coroutine.wait();
 }
 
+PROGRAM(interrupt_is_its_own, a_cancel_may_come_as_a_coroutines_part_ends, .preemptions = 1) {
+  Promise<void> gate;
+  Promise<void> never;
+  const auto wait_twice = [&]() -> Future<void> {
+    co_await gate.future();
+    co_await never.future();
+  };
+  Future<void> coroutine = wait_twice();
+  at_once([&] { gate.set_value(), expect(!this_task::is_interrupted()); }, [&] { coroutine.cancel(true); });
+  expect(outcome_of(coroutine) == Outcome::cancelled);
+}
+
 PROGRAM(interrupt_is_its_own, shutdown_now_stops_the_token_of_a_task_that_runs_in_a_sequel, .preemptions = 1) {
   auto pool = started_pool();
   auto full = saturated_pool(1h, caller_runs_policy());
@@ -217,6 +229,19 @@ PROGRAM(future_done_after_task, a_coroutine_lambda_keeps_its_captures_however_it
   }
   has_finished.get();
   pool->close();
+  expect(!is_alive);
+}
+
+PROGRAM(future_done_after_task, a_coroutine_lambda_may_end_elsewhere_before_it_is_kept, .preemptions = 1) {
+  auto pool = started_pool();
+  bool is_alive = false;
+  Promise<void> gate;
+  Future<Future<void>> outer = pool->submit([&, capture = capture_that_clears(is_alive)]() -> Future<void> {
+    co_await gate.future();
+    expect(*capture);
+  });
+  gate.set_value();
+  outer.get().get();
   expect(!is_alive);
 }
 

@@ -115,6 +115,20 @@ PROGRAM(strand_keeps_order, a_returned_future_holds_it_until_it_is_set_or_cancel
   expect(next.get());
 }
 
+PROGRAM(strand_keeps_order, tasks_may_be_cancelled_at_once_behind_one_that_holds_it, .preemptions = 1) {
+  auto pool = started_pool();
+  const Strand strand(*pool);
+  Promise<void> promise;
+  strand.execute([&] { return promise.future(); });
+  Future<void> one = strand.submit([] { expect(false, "it is cancelled"); });
+  Future<void> other = strand.submit([] { expect(false, "it is cancelled"); });
+  Future<void> last = strand.submit([] {});
+  come_to_rest();
+  at_once([&] { one.cancel(false); }, [&] { other.cancel(false); });
+  promise.set_value();
+  last.get();
+}
+
 PROGRAM(strand_keeps_order, what_it_has_accepted_outlasts_a_pool_that_is_full_or_shut_down, .preemptions = 1) {
   auto pool = started_pool({.core_pool_size = 1, .queue = synchronous_queue()});
   const Strand strand(*pool);
