@@ -104,6 +104,7 @@ PROGRAM(cancel_reaches_work_beneath, a_cancel_or_shutdown_now_interrupts_a_runni
 }
 
 PROGRAM(interrupt_is_its_own, a_cancel_may_come_as_a_coroutines_part_ends, .preemptions = 1) {
+  auto pool = started_pool();
   Promise<void> gate;
   Promise<void> never;
   const auto wait_twice = [&]() -> Future<void> {
@@ -111,7 +112,10 @@ PROGRAM(interrupt_is_its_own, a_cancel_may_come_as_a_coroutines_part_ends, .pree
     co_await never.future();
   };
   Future<void> coroutine = wait_twice();
-  at_once([&] { gate.set_value(), expect(!this_task::is_interrupted()); }, [&] { coroutine.cancel(true); });
+  Future<void> opener = pool->submit([&] { come_to_rest(), gate.set_value(), expect(!this_task::is_interrupted()); });
+  come_to_rest();
+  coroutine.cancel(true);
+  opener.get();
   expect(outcome_of(coroutine) == Outcome::cancelled);
 }
 
